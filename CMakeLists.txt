@@ -2,8 +2,9 @@ cmake_minimum_required(VERSION 3.25)
 project(lemni VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "An open InfiniBand: RTL and a bit-exact C++ model")
 
-option(LEMNI_RTL "Build the harness and the lemni program; needs Verilator"
+option(LEMNI_RTL "Build the test bench and the whole lemni program; needs Verilator"
        ${PROJECT_IS_TOP_LEVEL})
+option(LEMNI_RUNTIME "Without LEMNI_RTL, build a lemni program that runs fabrics of models" OFF)
 option(LEMNI_TESTS "With LEMNI_RTL, build the tests and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 set(LEMNI_OUTSIDE_DATA "${PROJECT_SOURCE_DIR}/../shared/data"
     CACHE PATH "Real captures and IEEE vectors for the tests")
@@ -26,9 +27,17 @@ function(lemni_unite_by_folder target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   foreach(source ${ARGN})
     cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME folder)
+    cmake_path(RELATIVE_PATH folder)
+    string(MAKE_C_IDENTIFIER ${folder} folder)
     set_property(SOURCE ${source} PROPERTY UNITY_GROUP ${folder})
   endforeach()
+endfunction()
+
+# A library that only Lemni's own programs link. Its headers are named from the top of the tree.
+function(lemni_private_library target)
+  add_library(${target} STATIC ${ARGN})
+  lemni_unite_by_folder(${target} ${ARGN})
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
 endfunction()
 
 # Makes lemni::NAME of a target, both here and for find_package(lemni).
@@ -44,7 +53,9 @@ function(lemni_publish target name)
 endfunction()
 
 add_subdirectory(cmodel)
-if(LEMNI_RTL)
+if(LEMNI_RTL OR LEMNI_RUNTIME)
+  add_subdirectory(cmodel/os)
+  add_subdirectory(cmodel/runtime)
   add_subdirectory(tb)
 endif()
 if(LEMNI_RTL AND LEMNI_TESTS)

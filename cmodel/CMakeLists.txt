@@ -18,4 +18,3 @@ lemni_unite_by_folder(lemni_model ${sources})
 install(DIRECTORY lemni bindings/lemni DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}
         FILES_MATCHING PATTERN *.hpp PATTERN *.h PATTERN dpi EXCLUDE PATTERN handle.hpp EXCLUDE)
 add_subdirectory(bindings)
-add_subdirectory(preload)

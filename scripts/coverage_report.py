@@ -65,12 +65,12 @@ def table_row(name: str, counts: Counter[Point], files: set[str]) -> str:
 
 def main(rtl: Path, folder: Path) -> int:
     counts = read_counts(folder)
-    texts = {path.name: path.read_text() for path in rtl.glob("*/*.sv")}
+    texts = {path.name: path.read_text() for path in rtl.rglob("*.sv")}
     unreached = (point for point, count in counts.items() if count == 0 and point.file in texts)
     uncountable = [point for point in unreached if not can_count(point, texts[point.file])]
     for point in uncountable:
         del counts[point]
-    layers = {d.name: {f.name for f in d.glob("*.sv")} for d in sorted(rtl.iterdir())}
+    layers = {d.name: {f.name for f in d.rglob("*.sv")} for d in sorted(rtl.iterdir())}
     everything = set(texts)
     summary = ["| layer | lines | branches |", "|---|---|---|"]
     summary += [table_row(name, counts, files) for name, files in layers.items() if files]

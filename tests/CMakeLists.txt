@@ -8,7 +8,7 @@ include(GoogleTest)
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(lemni_test_support STATIC ${sources})
 target_include_directories(lemni_test_support PUBLIC .)
-target_link_libraries(lemni_test_support PUBLIC lemni_tb GTest::gmock GTest::gtest_main
+target_link_libraries(lemni_test_support PUBLIC lemni_tools GTest::gmock GTest::gtest_main
                                                 ${FEC_LIBRARY} ${ISAL_LIBRARY} ZLIB::ZLIB)
 target_compile_definitions(lemni_test_support PRIVATE
                            LEMNI_OUTSIDE_DATA="${LEMNI_OUTSIDE_DATA}"
@@ -30,7 +30,7 @@ if(sources)
   add_executable(lemni-bench ${sources})
   set_target_properties(lemni-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   target_include_directories(lemni-bench PRIVATE .)
-  target_link_libraries(lemni-bench PRIVATE lemni_tb benchmark::benchmark ${FEC_LIBRARY}
+  target_link_libraries(lemni-bench PRIVATE lemni_tools benchmark::benchmark ${FEC_LIBRARY}
                                             ${ISAL_LIBRARY})
 endif()
 include(package/links.cmake)

@@ -17,7 +17,7 @@ enum class DpiWork { check, monitor, decode, writes, cycles };
 tb::Simulator& dpi_loops() {
   static tb::Simulator loops([] {
     tb::Design design =
-        test::with_dpi("dpi_loops", tb::read_file(tb::source_root() / "tests/bench/dpi_loops.sv"));
+        test::with_dpi("dpi_loops", os::read_file(os::source_root() / "tests/bench/dpi_loops.sv"));
     design.optimize = true;
     return design;
   }());

@@ -4,9 +4,9 @@
 #include <cstring>
 
 #include "lemni/link/packet.hpp"
-#include "tb/cosim/packet_stream.hpp"
-#include "tb/cosim/port_pair.hpp"
-#include "tb/design/sources.hpp"
+#include "tb/bench/link/packet_stream.hpp"
+#include "tb/bench/link/port_pair.hpp"
+#include "tb/flow/design/sources.hpp"
 
 namespace lemni::top {
 namespace {

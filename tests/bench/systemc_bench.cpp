@@ -1,7 +1,7 @@
 // The adapter through TLM-2.0, a twin through SystemC's pins, and the C++ that each is set beside.
 #include <fmt/core.h>
 
-#include "lemni/fec/rs_encoder_twin.hpp"
+#include "lemni/fec/twin/rs_encoder_twin.hpp"
 #include "lemni/systemc/block_module.hpp"
 #include "tests/bench/interfaces.hpp"
 #include "tests/package/platform.hpp"

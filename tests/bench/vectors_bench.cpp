@@ -1,14 +1,14 @@
 // Writing vector files, by the bytes written.
 #include <benchmark/benchmark.h>
 
-#include "tb/design/system.hpp"
-#include "tb/vectors/vector_set.hpp"
+#include "cmodel/os/system.hpp"
+#include "tb/tools/vectors/vector_set.hpp"
 
 namespace lemni::vectors {
 namespace {
 
 void write_set(benchmark::State& state, const char* block) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   for (auto _ : state) write_vectors({.block = block, .replace = true}, folder.path());
   std::uintmax_t bytes = 0;
   for (const auto& file : std::filesystem::directory_iterator(folder.path()))

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "cmodel/runtime/capture/capture_writer.hpp"
 #include "lemni/common/error.hpp"
-#include "tb/capture/capture_writer.hpp"
-#include "tb/decode/decode.hpp"
+#include "tb/tools/decode/decode.hpp"
 #include "tests/link/sample_packets.hpp"
 
 namespace lemni::test {

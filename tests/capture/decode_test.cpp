@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "tb/capture/capture_reader.hpp"
-#include "tb/capture/erf.hpp"
+#include "cmodel/runtime/capture/capture_reader.hpp"
+#include "cmodel/runtime/capture/erf.hpp"
 #include "tests/capture/captures.hpp"
 #include "tests/capture/tshark.hpp"
 
@@ -45,14 +45,14 @@ class Decode : public testing::Test {
 
   std::string file_of(const std::string& name, std::string_view bytes) const {
     std::filesystem::remove(folder_ / name);  // far quicker than overwriting
-    tb::write_file(folder_ / name, bytes);
+    os::write_file(folder_ / name, bytes);
     return folder_ / name;
   }
 
   std::string editcap(const std::string& format, const std::string& option,
                       const std::string& from) const {
     std::string path = folder_ / (format + option);
-    EXPECT_EQ(tb::run({"editcap", "-F", format, option, from, path}).status, 0);
+    EXPECT_EQ(os::run({"editcap", "-F", format, option, from, path}).status, 0);
     return path;
   }
 
@@ -76,7 +76,7 @@ class Decode : public testing::Test {
   }
 
   Random random_{1};
-  const tb::ScratchFolder folder_;
+  const os::ScratchFolder folder_;
   const std::string pcap_ = folder_ / "made.pcap";
   std::vector<Bytes> packets_;
 };
@@ -193,7 +193,7 @@ TEST_F(Decode, APacketCutByTheSnapLengthIsNotChecked) {
 
 TEST_F(Decode, AFileCutAtAnyByteGivesThePacketsBeforeTheCutAndAMessage) {
   const std::string pcapng = editcap("pcapng", "-t0", pcap_);
-  for (const std::string& file : {tb::read_file(pcap_), tb::read_file(pcapng), raw_erf()}) {
+  for (const std::string& file : {os::read_file(pcap_), os::read_file(pcapng), raw_erf()}) {
     int packets = 6;
     for (std::size_t size = file.size() - 1; size > file.size() - 500; --size) {
       const Decoded cut =
@@ -217,7 +217,7 @@ TEST_F(Decode, OtherTrafficIsCountedAndOtherFilesAreRefusedInPlainWords) {
   expect_totals(decode_json(file_of("mixed", erf)),
                 {{"packets", 5}, {"icrc_ok", 5}, {"vcrc_ok", 5}, {"other", 1}});
 
-  std::string pcap = tb::read_file(pcap_);
+  std::string pcap = os::read_file(pcap_);
   expect_all_good(decode_json(file_of("no records", pcap.substr(0, kPcapHeaderBytes))), 0);
   pcap[kLinkTypeAt] = 9;
   for (const auto& [path, message] : std::map<std::string, std::string>{
@@ -235,7 +235,7 @@ TEST_F(Decode, OtherTrafficIsCountedAndOtherFilesAreRefusedInPlainWords) {
 
 TEST_F(Decode, DamagedFilesGiveValidJsonOrARefusal) {
   int reports = 0;
-  for (const std::string& file : {tb::read_file(pcap_), raw_erf()}) {
+  for (const std::string& file : {os::read_file(pcap_), raw_erf()}) {
     for (int round = 0; round < 200; ++round) {
       std::string damaged = file;
       for (int i = 0; i < 8; ++i) damaged[random_.below(file.size())] = random_.next();
@@ -256,8 +256,8 @@ TEST_F(Decode, AWriterSaysWhenItsFileIsLost) {
 
 TEST_F(Decode, TheProgramReadsAPipeAndTellsTheOutcomeByItsStatus) {
   for (const std::string& path : {pcap_, file_of("raw.erf", raw_erf())}) {
-    const tb::Outcome piped =
-        tb::run({"sh", "-c", R"(cat "$1" | "$0" decode --json -)", lemni_program(), path});
+    const os::Outcome piped =
+        os::run({"sh", "-c", R"(cat "$1" | "$0" decode --json -)", lemni_program(), path});
     EXPECT_EQ(piped.status, 0);
     expect_all_good(json::parse(piped.output), 6);
   }

@@ -95,7 +95,7 @@ inline std::vector<std::string> differences_from_tshark(
   command.insert(command.end(),
                  {"--disable-protocol=rpcordma", "--disable-protocol=infiniband.eoib"});
   for (const auto& [theirs, ours] : fields) command.push_back("-e" + theirs);
-  std::istringstream lines(tb::run(command).output);
+  std::istringstream lines(os::run(command).output);
   std::vector<std::string> differences;
   std::size_t count = 0;
   for (std::string line; std::getline(lines, line);) {

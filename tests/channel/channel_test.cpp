@@ -1,4 +1,4 @@
-#include "tb/channel/channel.hpp"
+#include "tb/bench/channel/channel.hpp"
 
 #include <gtest/gtest.h>
 

@@ -4,11 +4,11 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "cmodel/runtime/capture/capture_writer.hpp"
 #include "lemni/common/random.hpp"
 #include "lemni/link/crc.hpp"
 #include "lemni/link/receive_credits.hpp"
 #include "lemni/link/transmit_rules.hpp"
-#include "tb/capture/capture_writer.hpp"
 #include "tests/check/traces.hpp"
 #include "tests/support/environment.hpp"
 
@@ -294,7 +294,7 @@ TEST(RealCapture, ItsConnectionManagerPairsTheQueuePairsBeforeTheirFirstResponse
 }
 
 TEST(CheckCommand, FailsOnlyOnABrokenRule) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   const std::string path = folder / "link.pcap";
   const auto check_with = [&](const Sighted& last) {
     capture::CaptureWriter writer(path);
@@ -309,16 +309,16 @@ TEST(CheckCommand, FailsOnlyOnABrokenRule) {
     writer.flush();
     return run_lemni({"check", "--json", path});
   };
-  const tb::Outcome legal = check_with(request(send_only, 10, 0));
+  const os::Outcome legal = check_with(request(send_only, 10, 0));
   EXPECT_EQ(legal.status, 0);
   EXPECT_EQ(nlohmann::json::parse(legal.output)["counts"]["retransmission"], 1);
-  const tb::Outcome broken = check_with(response(acknowledge, 11, 7));
+  const os::Outcome broken = check_with(response(acknowledge, 11, 7));
   EXPECT_EQ(broken.status, 1);
   EXPECT_EQ(nlohmann::json::parse(broken.output)["findings"][0]["packet"], 21);
   EXPECT_THAT(run_lemni({"check", path}).output, HasSubstr("21  BROKEN  ack_of_unsent"));
 
   std::filesystem::resize_file(path, std::filesystem::file_size(path) - 1);
-  const tb::Outcome cut = run_lemni({"check", path});
+  const os::Outcome cut = run_lemni({"check", path});
   EXPECT_EQ(cut.status, 2);
   EXPECT_THAT(cut.output, HasSubstr("cut off in record 21"));
 }

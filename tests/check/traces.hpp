@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "cmodel/runtime/capture/capture_reader.hpp"
 #include "lemni/check/monitor.hpp"
 #include "lemni/link/packet.hpp"
-#include "tb/capture/capture_reader.hpp"
 
 namespace lemni::test {
 

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "lemni/common/random.hpp"
-#include "tb/harness/quick_compare.hpp"
+#include "tb/bench/harness/quick_compare.hpp"
 
 namespace lemni::tb {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <cstdint>
 
-#include "lemni/common/async_fifo_twin.hpp"
-#include "lemni/common/fifo_twin.hpp"
 #include "lemni/common/random.hpp"
-#include "tb/harness/lockstep.hpp"
+#include "lemni/common/twin/async_fifo_twin.hpp"
+#include "lemni/common/twin/fifo_twin.hpp"
+#include "tb/bench/harness/lockstep.hpp"
 
 namespace lemni {
 namespace {

@@ -1,4 +1,4 @@
-#include "lemni/fabric/all_reduce.hpp"
+#include "lemni/fabric/collective/all_reduce.hpp"
 
 #include <gmock/gmock.h>
 
@@ -6,11 +6,11 @@
 
 #include "lemni/common/error.hpp"
 #include "lemni/fabric/adapter_node.hpp"
-#include "lemni/fabric/reducer_node.hpp"
+#include "lemni/fabric/collective/reducer_node.hpp"
 #include "lemni/host/driver.hpp"
 #include "support/environment.hpp"
-#include "tb/design/sources.hpp"
-#include "tb/sim/sim.hpp"
+#include "tb/flow/design/sources.hpp"
+#include "tb/tools/sim/sim.hpp"
 #include "tests/fabric/fixed_routes.hpp"
 
 namespace lemni::fabric {
@@ -23,11 +23,11 @@ constexpr Algorithm kAll[] = {Algorithm::in_network, Algorithm::recursive_doubli
                               Algorithm::ring};
 
 std::string example(const std::string& name) {
-  return tb::source_root() / "tb/scenarios/fabric" / ("all-reduce-" + name + ".toml");
+  return os::source_root() / "tb/scenarios/fabric" / ("all-reduce-" + name + ".toml");
 }
 
 nlohmann::json run_example(const std::string& name) {
-  const tb::Outcome run = test::run_lemni({"sim", example(name), "--json"});
+  const os::Outcome run = test::run_lemni({"sim", example(name), "--json"});
   EXPECT_EQ(run.status, 0) << run.output;
   return nlohmann::json::parse(run.output)["algorithms"];
 }
@@ -164,7 +164,7 @@ TEST(AllReduce, ACutCableEndsItWithAFailure) {
 }
 
 TEST(AllReduce, ABadScenarioGetsItsCause) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   for (const auto& [lines, cause] :
        {std::pair{"topology = 'star:3'\nalgorithms = ['tree']", "s.toml:3: algorithms"},
         {"topology = 'star:3'\nalgorithms = ['recursive-doubling']",
@@ -174,8 +174,8 @@ TEST(AllReduce, ABadScenarioGetsItsCause) {
         {"topology = 'star:3'\nalgorithms = ['ring']\nslots = 6", "slots must be a power of two"},
         {"topology = 'star:3'\nalgorithms = ['ring']\npayload = 300", "must be 256, 512"},
         {"topology = 'pair'\nalgorithms = ['in-network']", "needs a switch"}}) {
-    tb::write_file(folder / "s.toml", std::string("pattern = 'all-reduce'\n") + lines);
-    const tb::Outcome run = test::run_lemni({"sim", folder / "s.toml"});
+    os::write_file(folder / "s.toml", std::string("pattern = 'all-reduce'\n") + lines);
+    const os::Outcome run = test::run_lemni({"sim", folder / "s.toml"});
     EXPECT_EQ(run.status, 2) << lines;
     EXPECT_THAT(run.output, HasSubstr(cause));
   }

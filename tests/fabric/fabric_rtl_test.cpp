@@ -6,9 +6,9 @@
 #include "fabric/fixed_routes.hpp"
 #include "lemni/fabric/traffic.hpp"
 #include "lemni/link/packet.hpp"
-#include "tb/cosim/host.hpp"
-#include "tb/cosim/scoreboard.hpp"
-#include "tb/fabric/rtl_nodes.hpp"
+#include "tb/bench/link/host.hpp"
+#include "tb/bench/link/scoreboard.hpp"
+#include "tb/bench/nodes/rtl_nodes.hpp"
 
 namespace lemni::fabric {
 namespace {

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "lemni/common/error.hpp"
-#include "tb/sim/incast.hpp"
+#include "tb/tools/sim/incast.hpp"
 #include "tests/support/environment.hpp"
 
 namespace lemni::sim {
@@ -14,10 +14,10 @@ namespace {
 using testing::HasSubstr;
 
 std::string incast_example() {
-  return tb::source_root() / "tb/scenarios/fabric/congestion-control.toml";
+  return os::source_root() / "tb/scenarios/fabric/congestion-control.toml";
 }
 
-std::string dcqcn_example() { return tb::source_root() / "tb/scenarios/fabric/dcqcn-incast.toml"; }
+std::string dcqcn_example() { return os::source_root() / "tb/scenarios/fabric/dcqcn-incast.toml"; }
 
 /// With half of the senders on each switch.
 Incast incast_of(int senders, const std::string& example = incast_example()) {
@@ -30,7 +30,7 @@ Incast incast_of(int senders, const std::string& example = incast_example()) {
 }
 
 TEST(Incast, ControlSavesTheBystanderAndSharesTheReceiverFairly) {
-  const tb::Outcome run = test::run_lemni({"sim", incast_example(), "--json"});
+  const os::Outcome run = test::run_lemni({"sim", incast_example(), "--json"});
   ASSERT_EQ(run.status, 0) << run.output;
   const auto report = nlohmann::json::parse(run.output);
   EXPECT_GT(report["bystander_alone_gbps"], 98);
@@ -70,7 +70,7 @@ TEST(Incast, NamesWhatIsWrongWithAScenario) {
 }
 
 TEST(DcqcnIncast, SavesTheBystanderFromPausesAndSharesTheReceiverFairly) {
-  const tb::Outcome run = test::run_lemni({"sim", dcqcn_example(), "--json"});
+  const os::Outcome run = test::run_lemni({"sim", dcqcn_example(), "--json"});
   ASSERT_EQ(run.status, 0) << run.output;
   const auto report = nlohmann::json::parse(run.output);
   EXPECT_GT(report["bystander_alone_gbps"], 97);

@@ -1,4 +1,4 @@
-#include "tb/sim/sim.hpp"
+#include "tb/tools/sim/sim.hpp"
 
 #include <gmock/gmock.h>
 
@@ -6,7 +6,7 @@
 
 #include "lemni/common/error.hpp"
 #include "support/environment.hpp"
-#include "tb/design/sources.hpp"
+#include "tb/flow/design/sources.hpp"
 
 namespace lemni::sim {
 namespace {
@@ -16,11 +16,11 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 
 std::string example(const std::string& name) {
-  return tb::source_root() / "tb/scenarios/fabric" / name;
+  return os::source_root() / "tb/scenarios/fabric" / name;
 }
 
 TEST(Sim, OpenSmsFatTreeRoutesCarryTheLoadThatIsOffered) {
-  const tb::Outcome run = test::run_lemni({"sim", example("fat-tree-uniform.toml"), "--json"});
+  const os::Outcome run = test::run_lemni({"sim", example("fat-tree-uniform.toml"), "--json"});
   ASSERT_EQ(run.status, 0) << run.output;
   const auto report = nlohmann::json::parse(run.output);
   EXPECT_NEAR(report["throughput_gbps"]["mean"], 70.0 * 4096 / 4140, 0.7);
@@ -58,9 +58,9 @@ TEST(Sim, AnEngineThatCannotRouteIsNotReplacedByAnother) {
 }
 
 TEST(Sim, NamesFromATopologyFileStayTextInTheDrawingAndTheJson) {
-  const tb::ScratchFolder folder;
-  tb::write_file(folder / "two", "Ca 1 \"a\" # \"<script>&\xff\"\n[1] \"b\"[1]\nCa 1 \"b\"\n");
-  tb::write_file(folder / "s.toml", "\xef\xbb\xbfTopology = 'two'\r\nPATTERN = 'All_To_All'\r\n");
+  const os::ScratchFolder folder;
+  os::write_file(folder / "two", "Ca 1 \"a\" # \"<script>&\xff\"\n[1] \"b\"[1]\nCa 1 \"b\"\n");
+  os::write_file(folder / "s.toml", "\xef\xbb\xbfTopology = 'two'\r\nPATTERN = 'All_To_All'\r\n");
   const Report report = simulate(load_scenario(folder / "s.toml"));
   EXPECT_THAT(report.svg(),
               AllOf(HasSubstr("&#60;script&#62;&#38;?"), testing::Not(HasSubstr("<script"))));
@@ -68,7 +68,7 @@ TEST(Sim, NamesFromATopologyFileStayTextInTheDrawingAndTheJson) {
 }
 
 TEST(Sim, ABrokenScenarioGetsFileLineAndCause) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   for (const auto& each :
        {std::pair{"load = 70", "s.toml:2: load must be a number from"},
         {"payload = '64'", "s.toml:2: payload must be a whole number"},
@@ -76,7 +76,7 @@ TEST(Sim, ABrokenScenarioGetsFileLineAndCause) {
         {"pattern = 'storm'", "s.toml:2: pattern: 'storm' is not one of uniform"},
         {"version = 2", "needs a newer Lemni"},
         {"load 0.5", "s.toml:2: not TOML"}}) {
-    tb::write_file(folder / "s.toml", std::string("topology = 'pair'\n") + each.first);
+    os::write_file(folder / "s.toml", std::string("topology = 'pair'\n") + each.first);
     EXPECT_THAT([&] { load_scenario(folder / "s.toml"); },
                 testing::ThrowsMessage<InputError>(HasSubstr(each.second)));
   }

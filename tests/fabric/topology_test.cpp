@@ -1,4 +1,4 @@
-#include "lemni/fabric/topology.hpp"
+#include "lemni/fabric/topology/topology.hpp"
 
 #include <gmock/gmock.h>
 
@@ -78,7 +78,7 @@ TEST(Ibnetdiscover, TheFormWithARowForEachPortKeepsUnpluggedPorts) {
 }
 
 TEST(Ibnetdiscover, HowTheFileWasSavedMakesNoDifference) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   for (const std::string& clean : {kPlain, kRows}) {
     for (const std::string& saved :
          {"\xef\xbb\xbf" + clean, replaced(clean, "\n", "\r\n"), replaced(clean, "\n", "\r"),
@@ -86,7 +86,7 @@ TEST(Ibnetdiscover, HowTheFileWasSavedMakesNoDifference) {
           "[root@login ~]# ibnetdiscover\nSwitch map of hall 2\n" + clean,
           replaced(replaced(replaced(clean, "Switch", "SWITCH"), "xFDR", "Xfdr"), "CA  ", "ca  "),
           clean + "ibwarn: [7] mad_rpc: failed"}) {
-      tb::write_file(folder / "saved", saved);
+      os::write_file(folder / "saved", saved);
       EXPECT_EQ(cables_of(load_topology(folder / "saved")),
                 cables_of(parse_ibnetdiscover(clean, "f")))
           << saved;

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "tb/fec/sweep.hpp"
+#include "tb/tools/fec/sweep.hpp"
 #include "tests/fec/libfec_peer.hpp"
 #include "tests/fec/rs_words.hpp"
 #include "tests/support/environment.hpp"
@@ -24,19 +24,19 @@ std::string hex_line(const std::vector<Symbol>& symbols) {
 
 class FecCommand : public testing::Test {
  protected:
-  tb::Outcome run(const std::string& verb, const std::string& input,
+  os::Outcome run(const std::string& verb, const std::string& input,
                   const std::string& code = "544,514") {
-    tb::write_file(in_, input);
+    os::write_file(in_, input);
     return run_lemni({"fec", verb, "--code", code, in_, out_});
   }
 
-  tb::Outcome extrapolate(const std::string& histogram) {
-    tb::write_file(in_, histogram);
+  os::Outcome extrapolate(const std::string& histogram) {
+    os::write_file(in_, histogram);
     return run_lemni({"fec", "sweep", "--code", "528,514", "--histogram", in_, "--json"});
   }
 
   Random random_{1};
-  const tb::ScratchFolder folder_;
+  const os::ScratchFolder folder_;
   const std::string in_ = folder_ / "in";
   const std::string out_ = folder_ / "out";
 };
@@ -52,7 +52,7 @@ TEST_F(FecCommand, EncodeWritesLibfecsCodewords) {
     codewords += hex_line(word);
   }
   EXPECT_EQ(run("encode", messages).status, 0);
-  EXPECT_EQ(tb::read_file(out_), codewords);
+  EXPECT_EQ(os::read_file(out_), codewords);
 }
 
 TEST_F(FecCommand, DecodeWritesTheMessagesAndNamesAnUncorrectableWord) {
@@ -64,17 +64,17 @@ TEST_F(FecCommand, DecodeWritesTheMessagesAndNamesAnUncorrectableWord) {
   const std::string correctable = hex_line(with_errors(sent, 15, random_)) + hex_line(sent);
   EXPECT_EQ(run("decode", correctable).status, 0);
 
-  const tb::Outcome outcome = run("decode", correctable + hex_line(lost));
+  const os::Outcome outcome = run("decode", correctable + hex_line(lost));
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.output, HasSubstr("words: 3, corrected: 1 (15 symbols), uncorrectable: 1"));
   EXPECT_THAT(outcome.output, HasSubstr("word 3"));
-  EXPECT_EQ(tb::read_file(out_), message(sent) + message(sent) + message(lost));
+  EXPECT_EQ(os::read_file(out_), message(sent) + message(sent) + message(lost));
 }
 
 TEST_F(FecCommand, SymbolsAreReadAsUsersSaveThem) {
   using namespace std::string_literals;
   ASSERT_EQ(run("encode", "00a 3ff 001\n", "5,3").status, 0);
-  const std::string expected = tb::read_file(out_);
+  const std::string expected = os::read_file(out_);
   for (const std::string& input : {"\xef\xbb\xbf"
                                    "A\r\n3FF\r\n\r\n1"s,
                                    "0xa, 0X3Ff;\t1,\n"s, "# 2 words\ra 3ff // 7\r\"01\""s,
@@ -83,12 +83,12 @@ TEST_F(FecCommand, SymbolsAreReadAsUsersSaveThem) {
                                    "3\0f\0f\0\r\0\n\0"
                                    "1\0"s}) {
     EXPECT_EQ(run("encode", input, "RS(5, 3)").status, 0) << input;
-    EXPECT_EQ(tb::read_file(out_), expected) << input;
+    EXPECT_EQ(os::read_file(out_), expected) << input;
   }
 }
 
 TEST_F(FecCommand, BadInputIsNamedAndLeavesTheOutputAlone) {
-  tb::write_file(out_, "precious");
+  os::write_file(out_, "precious");
   for (const auto& [input, code, message] : std::vector<std::array<const char*, 3>>{
            {"1 2\r\n\r\n400", "5,3", "line 3: '400' is not"},
            {"1 2 3g", "5,3", "'3g' is not"},
@@ -98,30 +98,30 @@ TEST_F(FecCommand, BadInputIsNamedAndLeavesTheOutputAlone) {
            {"", "rs544", "holds 0 symbols, but RS(544,514)"},
            {"1 2 3", "fire", "528,514"},
            {"1 2 3", "3,5", "no code RS(3,5)"}}) {
-    const tb::Outcome outcome = run("encode", input, code);
+    const os::Outcome outcome = run("encode", input, code);
     EXPECT_EQ(outcome.status, 2);
     EXPECT_THAT(outcome.output, HasSubstr(message));
   }
-  EXPECT_EQ(tb::read_file(out_), "precious");
+  EXPECT_EQ(os::read_file(out_), "precious");
 }
 
 TEST_F(FecCommand, ASweepWritesItsChartAndItsFiguresAndRepeatsWithItsSeed) {
   const std::vector<std::string> command{"fec",       "sweep",   "--code", "528,514", "--ber",
                                          "2e-4,1e-3", "--words", "5000",   "--svg",   in_,
                                          "--csv",     out_,      "--json"};
-  const tb::Outcome outcome = run_lemni(command);
+  const os::Outcome outcome = run_lemni(command);
   ASSERT_EQ(outcome.status, 0) << outcome.output;
   const json points = json::parse(outcome.output)["points"];
   EXPECT_EQ(points[0]["words"], 5000);
   EXPECT_EQ(points[1]["words_failed"], 200);
-  EXPECT_THAT(tb::read_file(in_), testing::AllOf(HasSubstr("<polyline"), HasSubstr("<circle"),
+  EXPECT_THAT(os::read_file(in_), testing::AllOf(HasSubstr("<polyline"), HasSubstr("<circle"),
                                                  testing::Not(HasSubstr("nan"))));
-  EXPECT_THAT(tb::read_file(out_), HasSubstr("\n528,514,0.001,"));
+  EXPECT_THAT(os::read_file(out_), HasSubstr("\n528,514,0.001,"));
   EXPECT_EQ(run_lemni(command).output, outcome.output);
 }
 
 TEST_F(FecCommand, AGeometricHistogramExtrapolatesToItsSum) {
-  const tb::Outcome clean = extrapolate("0 9999888900\n1 100000\n2 10000\n3 1000\n4 100\n");
+  const os::Outcome clean = extrapolate("0 9999888900\n1 100000\n2 10000\n3 1000\n4 100\n");
   ASSERT_EQ(clean.status, 0) << clean.output;
   EXPECT_NEAR(json::parse(clean.output)["extrapolated"].get<double>() / (1e-12 / 0.9), 1, 1e-9);
   EXPECT_EQ(extrapolate("Port 1\r\nBin;Words\r\nBIN0: 9999888900\r\nBin "
@@ -139,7 +139,7 @@ TEST_F(FecCommand, AHistogramThatCannotBeTrustedIsRefused) {
            {"1 100\n2 10", "no row for bin 0"},
            {"0 9000\n1 100\n2 1", "no tail"},
            {"0 9000\n1 100\n2 200", "no tail"}}) {
-    const tb::Outcome outcome = extrapolate(histogram);
+    const os::Outcome outcome = extrapolate(histogram);
     EXPECT_EQ(outcome.status, 2);
     EXPECT_THAT(outcome.output, HasSubstr(message));
   }

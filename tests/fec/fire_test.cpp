@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "lemni/common/random.hpp"
-#include "lemni/fec/fire_decoder_twin.hpp"
-#include "lemni/fec/fire_encoder_twin.hpp"
-#include "tb/harness/lockstep.hpp"
+#include "lemni/fec/twin/fire_decoder_twin.hpp"
+#include "lemni/fec/twin/fire_encoder_twin.hpp"
+#include "tb/bench/harness/lockstep.hpp"
 #include "tests/support/environment.hpp"
 #include "tests/support/ieee_vector.hpp"
 

@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "lemni/common/random.hpp"
-#include "lemni/fec/rs_decoder_twin.hpp"
-#include "lemni/fec/rs_encoder_twin.hpp"
-#include "tb/harness/lockstep.hpp"
+#include "lemni/fec/twin/rs_decoder_twin.hpp"
+#include "lemni/fec/twin/rs_encoder_twin.hpp"
+#include "tb/bench/harness/lockstep.hpp"
 #include "tests/fec/rs_words.hpp"
 
 namespace lemni::test {

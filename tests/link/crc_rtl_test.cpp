@@ -3,9 +3,9 @@
 
 #include <bit>
 
-#include "lemni/link/crc_check_twin.hpp"
-#include "lemni/link/crc_insert_twin.hpp"
-#include "tb/harness/lockstep.hpp"
+#include "lemni/link/twin/crc_check_twin.hpp"
+#include "lemni/link/twin/crc_insert_twin.hpp"
+#include "tb/bench/harness/lockstep.hpp"
 #include "tests/link/slot_stream.hpp"
 
 namespace lemni::link {

@@ -10,7 +10,7 @@
 #include "lemni/link/packet.hpp"
 #include "lemni/link/receive_checks.hpp"
 #include "lemni/link/slots.hpp"
-#include "tb/cosim/packet_stream.hpp"
+#include "tb/bench/link/packet_stream.hpp"
 
 namespace lemni::link {
 

@@ -5,8 +5,8 @@
 
 #include <vector>
 
-#include "lemni/link/link_twin.hpp"
-#include "tb/harness/lockstep.hpp"
+#include "lemni/link/twin/link_twin.hpp"
+#include "tb/bench/harness/lockstep.hpp"
 #include "tests/link/far_end.hpp"
 #include "tests/link/receive_sums.hpp"
 

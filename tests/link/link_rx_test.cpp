@@ -1,9 +1,9 @@
 // The receive path's rules one at a time, on a small receiver.
 #include <gmock/gmock.h>
 
-#include "lemni/link/link_rx_twin.hpp"
-#include "tb/capture/capture_reader.hpp"
-#include "tb/harness/lockstep.hpp"
+#include "cmodel/runtime/capture/capture_reader.hpp"
+#include "lemni/link/twin/link_rx_twin.hpp"
+#include "tb/bench/harness/lockstep.hpp"
 #include "tests/link/far_end.hpp"
 #include "tests/link/receive_sums.hpp"
 #include "tests/support/environment.hpp"

@@ -1,7 +1,7 @@
 // What the transmit path does with the packets that it is given, good and bad.
 #include <algorithm>
 
-#include "tb/capture/capture_reader.hpp"
+#include "cmodel/runtime/capture/capture_reader.hpp"
 #include "tests/link/tx_bench.hpp"
 #include "tests/support/environment.hpp"
 

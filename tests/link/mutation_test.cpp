@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "tb/mutation/mutants.hpp"
+#include "tb/bench/mutation/mutants.hpp"
 
 namespace lemni::test {
 namespace {
@@ -18,7 +18,7 @@ struct Judge {
 bool catches(const mutation::Mutants& mutants, int mutant, const Judge& judge) {
   const auto program =
       std::filesystem::read_symlink("/proc/self/exe").replace_filename(judge.program);
-  const tb::Outcome outcome =
+  const os::Outcome outcome =
       mutants.run(mutant, {program, "--gtest_fail_fast", "--gtest_filter=" + judge.filter});
   if (outcome.output.find("differs from its twin") != std::string::npos) return true;
   if (outcome.status != 0) throw std::runtime_error(outcome.output);

@@ -1,11 +1,11 @@
 // Each packet block's own lockstep comparison can fail, and names the block at fault.
 #include <gtest/gtest.h>
 
-#include "lemni/link/builder_twin.hpp"
-#include "lemni/link/crc_check_twin.hpp"
-#include "lemni/link/crc_insert_twin.hpp"
-#include "lemni/link/parser_twin.hpp"
-#include "tb/harness/lockstep.hpp"
+#include "lemni/link/twin/builder_twin.hpp"
+#include "lemni/link/twin/crc_check_twin.hpp"
+#include "lemni/link/twin/crc_insert_twin.hpp"
+#include "lemni/link/twin/parser_twin.hpp"
+#include "tb/bench/harness/lockstep.hpp"
 #include "tests/link/slot_stream.hpp"
 
 namespace lemni::link {

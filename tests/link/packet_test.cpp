@@ -4,9 +4,9 @@
 #include <sstream>
 #include <string>
 
+#include "cmodel/runtime/capture/capture_writer.hpp"
 #include "lemni/common/error.hpp"
 #include "lemni/link/crc.hpp"
-#include "tb/capture/capture_writer.hpp"
 #include "tests/link/sample_packets.hpp"
 
 namespace lemni::link {
@@ -84,7 +84,7 @@ std::vector<Fields> tshark_fields(const std::filesystem::path& capture) {
     command.push_back("-einfiniband." + name);
   }
   std::vector<Fields> packets;
-  std::istringstream lines(tb::run(command).output);
+  std::istringstream lines(os::run(command).output);
   for (std::string line; std::getline(lines, line);) {
     if (line.find('\t') == std::string::npos) continue;  // A warning, not a packet.
     Fields& fields = packets.emplace_back();
@@ -131,7 +131,7 @@ TEST(Packet, RealOnesHaveTsharksFieldsAndRebuildByteForByte) {
 }
 
 TEST(Packet, EveryOpcodeCarriesTheHeadersThatTsharkExpects) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   capture::CaptureWriter writer(folder / "opcodes.pcap");
   Random random(1);
   std::vector<Bytes> packets;

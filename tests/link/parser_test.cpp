@@ -1,9 +1,9 @@
 // The harness holds the RTL to its twin, and these tests hold the twin to parse() and build().
 #include <gtest/gtest.h>
 
-#include "lemni/link/builder_twin.hpp"
-#include "lemni/link/parser_twin.hpp"
-#include "tb/harness/lockstep.hpp"
+#include "lemni/link/twin/builder_twin.hpp"
+#include "lemni/link/twin/parser_twin.hpp"
+#include "tb/bench/harness/lockstep.hpp"
 #include "tests/link/slot_stream.hpp"
 
 namespace lemni::link {

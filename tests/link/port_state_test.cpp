@@ -3,8 +3,8 @@
 #include <set>
 
 #include "lemni/common/random.hpp"
-#include "lemni/link/port_state_twin.hpp"
-#include "tb/harness/lockstep.hpp"
+#include "lemni/link/twin/port_state_twin.hpp"
+#include "tb/bench/harness/lockstep.hpp"
 
 namespace lemni::link {
 namespace {

@@ -1,4 +1,4 @@
-// Runs the proofs of tb/formal with Yosys and ABC.
+// Runs the proofs of tb/bench/formal with Yosys and ABC.
 #pragma once
 
 #include <fmt/format.h>
@@ -9,13 +9,13 @@
 #include <string>
 #include <vector>
 
-#include "tb/design/sources.hpp"
-#include "tb/design/yosys.hpp"
+#include "tb/flow/design/sources.hpp"
+#include "tb/flow/design/yosys.hpp"
 
 namespace lemni::test {
 
 struct Proof {
-  std::string name;                 ///< Of the module in tb/formal.
+  std::string name;                 ///< Of the module in tb/bench/formal.
   std::vector<std::string> blocks;  ///< The RTL that it instantiates.
   std::map<std::string, int> parameters = {};
   int induction_depth = 4;
@@ -69,13 +69,13 @@ class Prover {
         files[name] = fault && fault->module == name ? with_fault(text, *fault) : text;
       }
     }
-    const auto formal = tb::source_root() / "tb/formal";
+    const auto formal = os::source_root() / "tb/bench/formal";
     std::string all;
     for (const bool packages : {true, false}) {
       for (const auto& [name, text] : files) all += name.ends_with("_pkg") == packages ? text : "";
     }
-    tb::write_file(folder_ / "all.sv", all + tb::read_file(formal / (proof_.name + ".sv")));
-    tb::write_file(folder_ / "cover_as_assert.v", tb::read_file(formal / "cover_as_assert.v"));
+    os::write_file(folder_ / "all.sv", all + os::read_file(formal / (proof_.name + ".sv")));
+    os::write_file(folder_ / "cover_as_assert.v", os::read_file(formal / "cover_as_assert.v"));
   }
 
   std::string check(const std::string& edit, const std::optional<tb::Fault>& fault,
@@ -97,7 +97,7 @@ class Prover {
   }
 
   Proof proof_;
-  tb::ScratchFolder folder_;
+  os::ScratchFolder folder_;
   std::string log_;
 };
 

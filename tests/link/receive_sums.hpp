@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "lemni/link/beat.hpp"
-#include "lemni/link/rx_events_twin.hpp"
-#include "tb/cosim/packet_stream.hpp"
+#include "lemni/link/twin/rx_events_twin.hpp"
+#include "tb/bench/link/packet_stream.hpp"
 
 namespace lemni::link {
 

@@ -8,10 +8,10 @@
 #include <span>
 #include <vector>
 
+#include "cmodel/runtime/capture/capture_reader.hpp"
 #include "lemni/common/random.hpp"
 #include "lemni/link/codec.hpp"
 #include "lemni/link/packet.hpp"
-#include "tb/capture/capture_reader.hpp"
 #include "tests/support/environment.hpp"
 
 namespace lemni::test {

@@ -6,8 +6,8 @@
 #include <deque>
 
 #include "lemni/common/random.hpp"
-#include "tb/cosim/packet_stream.hpp"
-#include "tb/harness/simulator.hpp"
+#include "tb/bench/harness/simulator.hpp"
+#include "tb/bench/link/packet_stream.hpp"
 
 namespace lemni::link {
 namespace {

@@ -10,8 +10,8 @@
 
 #include "lemni/common/random.hpp"
 #include "lemni/link/crc.hpp"
-#include "lemni/link/link_tx_twin.hpp"
-#include "tb/harness/lockstep.hpp"
+#include "lemni/link/twin/link_tx_twin.hpp"
+#include "tb/bench/harness/lockstep.hpp"
 #include "tests/link/tx_peer.hpp"
 
 namespace lemni::test {

@@ -13,7 +13,7 @@
 #include "lemni/link/codec.hpp"
 #include "lemni/link/packet.hpp"
 #include "lemni/phy/frame.hpp"
-#include "tb/cosim/packet_stream.hpp"
+#include "tb/bench/link/packet_stream.hpp"
 
 namespace lemni::test {
 

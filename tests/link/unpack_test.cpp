@@ -3,8 +3,8 @@
 #include <bit>
 #include <deque>
 
-#include "lemni/link/unpack_twin.hpp"
-#include "tb/harness/lockstep.hpp"
+#include "lemni/link/twin/unpack_twin.hpp"
+#include "tb/bench/harness/lockstep.hpp"
 #include "tests/link/far_end.hpp"
 
 namespace lemni::link {

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "lemni/common/random.hpp"
-#include "lemni/link/vl_arbiter_twin.hpp"
-#include "tb/harness/lockstep.hpp"
+#include "lemni/link/twin/vl_arbiter_twin.hpp"
+#include "tb/bench/harness/lockstep.hpp"
 
 namespace lemni::link {
 namespace {

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "lemni/common/random.hpp"
-#include "lemni/link/vl_buffer_twin.hpp"
-#include "tb/harness/lockstep.hpp"
+#include "lemni/link/twin/vl_buffer_twin.hpp"
+#include "tb/bench/harness/lockstep.hpp"
 
 namespace lemni::link {
 namespace {

@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "lemni/mgmt/firmware.hpp"
-#include "tb/cosim/port_pair.hpp"
+#include "tb/bench/link/port_pair.hpp"
 
 namespace lemni::mgmt {
 namespace {

@@ -3,11 +3,11 @@
 
 #include <gmock/gmock.h>
 
+#include "cmodel/runtime/capture/capture_reader.hpp"
+#include "cmodel/runtime/subnet/subnet.hpp"
 #include "lemni/common/random.hpp"
 #include "lemni/link/packet.hpp"
 #include "lemni/mgmt/mad_packet.hpp"
-#include "tb/capture/capture_reader.hpp"
-#include "tb/run/subnet.hpp"
 #include "tests/support/environment.hpp"
 
 namespace lemni::mgmt {

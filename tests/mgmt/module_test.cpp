@@ -5,10 +5,11 @@
 
 #include <numeric>
 
+#include "cmodel/runtime/subnet/module_file.hpp"
 #include "lemni/common/error.hpp"
 #include "lemni/common/random.hpp"
 #include "lemni/phy/link_mode.hpp"
-#include "tb/module/module_file.hpp"
+#include "tb/tools/module/module_report.hpp"
 #include "tests/support/environment.hpp"
 #include "tests/support/text.hpp"
 
@@ -82,10 +83,10 @@ using test::replaced;
 
 /// What is printed for a file with this content, or its error.
 std::string report(const std::string& content) {
-  const tb::ScratchFolder folder;
-  tb::write_file(folder / "dump", content);
+  const os::ScratchFolder folder;
+  os::write_file(folder / "dump", content);
   try {
-    return tb::module_text(tb::read_module(folder / "dump"));
+    return tb::module_text(run::read_module(folder / "dump"));
   } catch (const InputError& error) {
     return error.what();
   }
@@ -93,7 +94,7 @@ std::string report(const std::string& content) {
 
 TEST(Module, ARealCableReadsAsItsSourceDescribesIt) {
   REQUIRE_OUTSIDE_DATA();
-  const Module module = tb::read_module(test::outside_data("eeprom/qsfp28-passive-copper.bin"));
+  const Module module = run::read_module(test::outside_data("eeprom/qsfp28-passive-copper.bin"));
   EXPECT_EQ(module.vendor, "FS");
   EXPECT_EQ(module.part, "Q28-PCxx");
   EXPECT_EQ(module.length_m, 1);
@@ -228,15 +229,15 @@ TEST(ModuleFile, ABrokenDumpGetsItsLineAndCause) {
 }
 
 TEST(ModuleCommand, TheExitStatusTellsGoodFromDamagedFromUnreadable) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   Image image = qsfp();
-  tb::write_file(folder / "good", as_ethtool_prints(image));
+  os::write_file(folder / "good", as_ethtool_prints(image));
   image[150] ^= 1;
-  tb::write_file(folder / "damaged", as_ethtool_prints(image));
-  const tb::Outcome good = test::run_lemni({"module", "--json", folder / "good"});
+  os::write_file(folder / "damaged", as_ethtool_prints(image));
+  const os::Outcome good = test::run_lemni({"module", "--json", folder / "good"});
   EXPECT_EQ(good.status, 0);
   EXPECT_THAT(good.output, HasSubstr(R"("wavelength_nm": 850.0)"));
-  const tb::Outcome damaged = test::run_lemni({"module", folder / "damaged"});
+  const os::Outcome damaged = test::run_lemni({"module", folder / "damaged"});
   EXPECT_EQ(damaged.status, 1);
   EXPECT_THAT(damaged.output, HasSubstr("base checksum      BAD"));
   EXPECT_EQ(test::run_lemni({"module", folder / "absent"}).status, 2);

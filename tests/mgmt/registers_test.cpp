@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 
+#include "cmodel/os/system.hpp"
 #include "lemni/common/random.hpp"
-#include "lemni/mgmt/registers_twin.hpp"
+#include "lemni/mgmt/twin/registers_twin.hpp"
 #include "rtl/gen/register_map.hpp"
-#include "tb/design/system.hpp"
-#include "tb/harness/lockstep.hpp"
+#include "tb/bench/harness/lockstep.hpp"
 
 namespace lemni::mgmt {
 namespace {
@@ -20,7 +20,7 @@ TEST(RegisterMap, HasNoOverlapAndFitsItsWindow) {
 }
 
 TEST(RegisterMap, ThePageInTheDocsIsWhatLemniRegistersPrints) {
-  EXPECT_EQ(tb::read_file(tb::source_root() / "docs/registers.md"), gen::register_page());
+  EXPECT_EQ(os::read_file(os::source_root() / "docs/registers.md"), gen::register_page());
 }
 
 class Registers : public testing::Test {

@@ -5,9 +5,9 @@
 #include <set>
 
 #include "lemni/common/error.hpp"
-#include "tb/harness/lockstep.hpp"
-#include "tb/opa/flow_run.hpp"
-#include "tb/opa/scenario.hpp"
+#include "tb/bench/harness/lockstep.hpp"
+#include "tb/bench/opa/flow_run.hpp"
+#include "tb/bench/opa/scenario.hpp"
 #include "tests/support/environment.hpp"
 
 namespace lemni::opa {
@@ -249,8 +249,8 @@ TEST(OpaFaults, EachMakesTheHarnessFailAndNameItsBlock) {
 }
 
 TEST(OpaCommand, RunsTheExample) {
-  const std::string example = tb::source_root() / "tb/scenarios/omni-path.toml";
-  const tb::Outcome outcome = test::run_lemni({"cosim", example, "--messages", "500", "--json"});
+  const std::string example = os::source_root() / "tb/scenarios/omni-path.toml";
+  const os::Outcome outcome = test::run_lemni({"cosim", example, "--messages", "500", "--json"});
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.output, HasSubstr("\"delivered\": 500,"));
   EXPECT_EQ(test::run_lemni({"cosim", example, "--ber", "0.1"}).status, 2);
@@ -258,27 +258,27 @@ TEST(OpaCommand, RunsTheExample) {
 }
 
 TEST(OpaCommand, NamesTheLineOfABadScenario) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   const std::string file = folder / "bad.toml";
   for (const char* line : {"ber = 0.1", "cable_cycles = 177", "rc = 1", "flow = [{vl = 4}]",
                            "flow = [{vl = 1}, {vl = 1}]", "flow = [{min_bytes = 5000}]"}) {
-    tb::write_file(file, std::string("link = 'Omni-Path'\n") + line);
+    os::write_file(file, std::string("link = 'Omni-Path'\n") + line);
     EXPECT_THAT([&] { load_scenario(file); },
                 testing::ThrowsMessage<InputError>(HasSubstr("bad.toml:2")));
   }
 }
 
 TEST(OpaCommand, PlotsRetryBesideFec) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   const std::string svg = folder / "retry.svg";
-  const tb::Outcome outcome = test::run_lemni(
+  const os::Outcome outcome = test::run_lemni(
       {"fec", "retry", "--ber", "1e-8,1e-4", "--packets", "400", "--svg", svg, "--json"});
   ASSERT_EQ(outcome.status, 0) << outcome.output;
   const auto points = nlohmann::json::parse(outcome.output)["points"];
   EXPECT_LT(points[0]["retry_mean_ns"], points[0]["rs528_ns"]);
   EXPECT_GT(points[1]["retry_p99_ns"], points[1]["rs528_ns"]);
   EXPECT_LT(points[1]["retry_gbps"], points[1]["rs528_gbps"]);
-  EXPECT_THAT(tb::read_file(svg), HasSubstr("RS(544,514)"));
+  EXPECT_THAT(os::read_file(svg), HasSubstr("RS(544,514)"));
 }
 
 TEST(LongOpa, TheSmallestAndWidestShapesLoseNothingOnTheirLongestCables) {

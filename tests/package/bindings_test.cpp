@@ -7,8 +7,8 @@
 #include "lemni/blocks/scoreboard.hpp"
 #include "lemni/c/lemni.h"
 #include "lemni/common/error.hpp"
-#include "tb/design/sources.hpp"
-#include "tb/vectors/script.hpp"
+#include "tb/flow/design/sources.hpp"
+#include "tb/tools/vectors/script.hpp"
 #include "tests/link/sample_packets.hpp"
 #include "tests/package/dpi_bench.hpp"
 
@@ -167,7 +167,7 @@ TEST(CInterface, APacketThatDoesNotFitIsKeptForTheNextCall) {
 
 TEST(Dpi, EveryFunctionWorksFromSystemVerilog) {
   tb::Simulator bench(
-      test::with_dpi("dpi_calls", tb::read_file(tb::source_root() / "tests/package/dpi_calls.sv")));
+      test::with_dpi("dpi_calls", os::read_file(os::source_root() / "tests/package/dpi_calls.sv")));
   test::tick(bench, bench.signal("clk_i"));
   EXPECT_EQ(bench.signal("failed_line_o").get(), 0);
 }

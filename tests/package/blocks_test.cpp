@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "lemni/common/error.hpp"
-#include "tb/vectors/script.hpp"
+#include "tb/tools/vectors/script.hpp"
 
 namespace lemni::blocks {
 namespace {

@@ -3,15 +3,15 @@
 
 #include <string>
 
-#include "tb/design/system.hpp"
-#include "tb/harness/simulator.hpp"
+#include "cmodel/os/system.hpp"
+#include "tb/bench/harness/simulator.hpp"
 
 namespace lemni::test {
 
 inline tb::Design with_dpi(const std::string& top, const std::string& text) {
   tb::Design design{top};
   for (const char* name : {"lemni_pkg.sv", "lemni_scoreboard.sv", "lemni_packet_scoreboard.sv"}) {
-    design.netlist += tb::read_file(tb::source_root() / "cmodel/bindings/lemni/dpi" / name);
+    design.netlist += os::read_file(os::source_root() / "cmodel/bindings/lemni/dpi" / name);
   }
   design.netlist += text;
   return design;

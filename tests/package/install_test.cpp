@@ -20,20 +20,20 @@ class Installed : public testing::Test {
 #ifdef __SANITIZE_ADDRESS__
     GTEST_SKIP() << "the examples do not link with sanitized libraries";
 #endif
-    succeed({"cmake", "--install", tb::program_folder(), "--prefix", folder / "first"});
+    succeed({"cmake", "--install", os::program_folder(), "--prefix", folder / "first"});
     fs::rename(folder / "first", prefix);
     fs::copy(prefix / "share/doc/lemni/docs/examples", folder.path(), fs::copy_options::recursive);
   }
 
-  tb::Outcome run(Words command) {
+  os::Outcome run(Words command) {
     command.insert(command.begin(),
                    {"env", "-u", "LEMNI_CACHE", "XDG_CACHE_HOME=" + (folder / "cache").string(),
                     "PKG_CONFIG_PATH=" + (prefix / "lib/pkgconfig").string()});
-    return tb::run(command, folder.path());
+    return os::run(command, folder.path());
   }
 
   std::string succeed(const Words& command) {
-    const tb::Outcome outcome = run(command);
+    const os::Outcome outcome = run(command);
     if (outcome.status != 0)
       throw std::runtime_error(command.front() + " failed:\n" + outcome.output);
     return outcome.output;
@@ -54,7 +54,7 @@ class Installed : public testing::Test {
   }
 
   std::string build(const std::string& target) {
-    return succeed({"ninja", "-C", "build", "-j", std::to_string(tb::job_count()), target});
+    return succeed({"ninja", "-C", "build", "-j", std::to_string(os::job_count()), target});
   }
 
   std::string build_and_run(const std::string& example, const std::string& program) {
@@ -63,7 +63,7 @@ class Installed : public testing::Test {
     return succeed({"build/" + program});
   }
 
-  tb::ScratchFolder folder;
+  os::ScratchFolder folder;
   fs::path prefix = folder / "moved";
   std::string lemni = prefix / "bin/lemni";
 };
@@ -96,7 +96,7 @@ TEST_F(Installed, TheCLibraryShowsOnlyItsOwnFunctionsAndNeedsNoSimulator) {
 }
 
 TEST_F(Installed, TheProgramUsesItsOwnRtlAndTheUsersCache) {
-  tb::write_file(prefix / "share/lemni/rtl/common/ib_installed.sv",
+  os::write_file(prefix / "share/lemni/rtl/common/ib_installed.sv",
                  "module ib_installed;\nendmodule\n");
   EXPECT_THAT(succeed({lemni, "export", "out", "--top", "ib_installed"}),
               HasSubstr("ib_installed"));
@@ -121,7 +121,7 @@ TEST_F(LongInstalled, TheScoreboardsNameTheCycleAndTheFieldOfAPlantedBug) {
   for (const auto& [bug, message] :
        {std::pair{"+scrambler_bug", "ib_scrambler, cycle 21: data_o: design 0x"},
         {"+crc_bug", "packet 2, cycle 57: icrc: design 0x"}}) {
-    const tb::Outcome outcome = run({"build/bench", bug});
+    const os::Outcome outcome = run({"build/bench", bug});
     EXPECT_NE(outcome.status, 0);
     EXPECT_THAT(outcome.output, HasSubstr(message));
   }
@@ -136,7 +136,7 @@ TEST_F(LongInstalled, AVerilatedPortTalksToTheModelsPortUnderSystemC) {
 }
 
 TEST_F(LongInstalled, TheCpackArchiveRunsARegressionAndCutsDownABugInItsRtl) {
-  succeed({"cpack", "--config", tb::program_folder() / "CPackConfig.cmake", "-G", "TGZ", "-B",
+  succeed({"cpack", "--config", os::program_folder() / "CPackConfig.cmake", "-G", "TGZ", "-B",
            "packages"});
   succeed(
       {"sh", "-c",
@@ -151,17 +151,17 @@ TEST_F(LongInstalled, TheCpackArchiveRunsARegressionAndCutsDownABugInItsRtl) {
   EXPECT_LT(clean["rtl_points"]["reached"], clean["rtl_points"]["all"]);
 
   // This bug shows only on some VLs.
-  const fs::path source = prefix / "share/lemni/rtl/link/ib_icrc.sv";
-  std::string text = tb::read_file(source);
+  const fs::path source = prefix / "share/lemni/rtl/link/crc/ib_icrc.sv";
+  std::string text = os::read_file(source);
   const std::string masked = "data_i[s] | mask";
-  tb::write_file(source,
+  os::write_file(source,
                  text.replace(text.find(masked), masked.size(), "data_i[s] | mask & ~64'h20"));
-  const tb::Outcome outcome = run({lemni, "regress", "regress/plan.toml", "--json"});
+  const os::Outcome outcome = run({lemni, "regress", "regress/plan.toml", "--json"});
   ASSERT_EQ(outcome.status, 1) << outcome.output;
   const auto problem = nlohmann::json::parse(outcome.output)["problems"][0];
   EXPECT_THAT(problem["message"], testing::StartsWith("ib_icrc"));
   EXPECT_THAT(problem["command"], ContainsRegex("--packets [1-9] "));
-  const tb::Outcome again =
+  const os::Outcome again =
       run({lemni, "regress", "regress-results/" + problem["file"].get<std::string>(), "--out",
            "again"});
   EXPECT_EQ(again.status, 1);
@@ -169,7 +169,7 @@ TEST_F(LongInstalled, TheCpackArchiveRunsARegressionAndCutsDownABugInItsRtl) {
 }
 
 TEST_F(LongInstalled, TheDebianPackageNamesWhatItNeeds) {
-  succeed({"cpack", "--config", tb::program_folder() / "CPackConfig.cmake", "-G", "DEB", "-B",
+  succeed({"cpack", "--config", os::program_folder() / "CPackConfig.cmake", "-G", "DEB", "-B",
            "packages"});
   EXPECT_THAT(succeed({"sh", "-c", "dpkg-deb --field packages/*.deb Depends"}),
               ContainsRegex("libfmt-dev.*libpcap"));
@@ -182,8 +182,8 @@ TEST_F(LongInstalled, TheDebianPackageNamesWhatItNeeds) {
 // It clones what is committed, not the files as they are.
 TEST_F(LongInstalled, FetchContentGivesTheModelAloneOrTheWholeProgram) {
   fs::remove_all(prefix);
-  configure("fetch", {"-DLEMNI_URL=file://" + tb::source_root().string()});
-  EXPECT_THAT(tb::read_file(folder / "build/CMakeCache.txt"), testing::Not(HasSubstr("VERILATOR")));
+  configure("fetch", {"-DLEMNI_URL=file://" + os::source_root().string()});
+  EXPECT_THAT(os::read_file(folder / "build/CMakeCache.txt"), testing::Not(HasSubstr("VERILATOR")));
   build("rdma_write");
   EXPECT_THAT(succeed({"build/rdma_write"}), HasSubstr("PASS"));
   configure("fetch", {"-DLEMNI_RTL=ON"});

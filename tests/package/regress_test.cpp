@@ -4,8 +4,8 @@
 #include <atomic>
 
 #include "lemni/common/error.hpp"
-#include "tb/regress/journal.hpp"
-#include "tb/regress/regression.hpp"
+#include "tb/tools/regress/journal.hpp"
+#include "tb/tools/regress/regression.hpp"
 #include "tests/package/mpirun.hpp"
 
 namespace lemni::regress {
@@ -15,23 +15,23 @@ using testing::HasSubstr;
 using testing::Not;
 using testing::ThrowsMessage;
 
-tb::Outcome on_ranks(int ranks, const Arguments& arguments) {
-  return tb::run(test::mpirun_command(ranks, test::lemni_program(), arguments));
+os::Outcome on_ranks(int ranks, const Arguments& arguments) {
+  return os::run(test::mpirun_command(ranks, test::lemni_program(), arguments));
 }
 
 class Regress : public testing::Test {
  protected:
   void SetUp() override {
-    write_program(tb::read_file(tb::source_root() / "tests/package/fake_cosim.sh"));
+    write_program(os::read_file(os::source_root() / "tests/package/fake_cosim.sh"));
   }
 
   void write_program(const std::string& text) {
-    tb::write_file(options.program, text);
+    os::write_file(options.program, text);
     std::filesystem::permissions(options.program, std::filesystem::perms::owner_all);
   }
 
   Plan plan_of(const std::string& text) {
-    tb::write_file(folder / "plan.toml", text);
+    os::write_file(folder / "plan.toml", text);
     return load_plan(folder / "plan.toml");
   }
 
@@ -48,11 +48,11 @@ class Regress : public testing::Test {
 
   /// By a parser that is not ours.
   void expect_well_formed(const char* name) {
-    const tb::Outcome outcome = tb::run({"xmllint", "--noout", options.out / name});
+    const os::Outcome outcome = os::run({"xmllint", "--noout", options.out / name});
     EXPECT_EQ(outcome.status, 0) << outcome.output;
   }
 
-  tb::ScratchFolder folder;
+  os::ScratchFolder folder;
   Options options{folder / "fake", folder / "out"};
   std::atomic<int> tasks;
   const std::string two_configurations =
@@ -78,10 +78,10 @@ TEST_F(Regress, ThePagesHoldEveryRunAndTheCoverage) {
   EXPECT_EQ(summary.events.at("sent").at(1), 1 + 2 + 3 + 4 + 5 + 6 + 7);
   EXPECT_THAT(summary.events_never_seen(), testing::ElementsAre("lanes[1]"));
   expect_well_formed("index.html");
-  EXPECT_THAT(tb::read_file(options.out / "index.html"), HasSubstr("Coverage of events: 2 of 3"));
+  EXPECT_THAT(os::read_file(options.out / "index.html"), HasSubstr("Coverage of events: 2 of 3"));
   const auto count = [&](const std::string& path) {
     return std::stoi(
-        tb::run({"xmllint", "--xpath", "count(" + path + ")", options.out / "junit.xml"}).output);
+        os::run({"xmllint", "--xpath", "count(" + path + ")", options.out / "junit.xml"}).output);
   };
   EXPECT_EQ(count("/testsuites/testsuite/testcase"), 14);
   EXPECT_EQ(count("//testsuite[@name='noisy'][@failures=2]/testcase[@name='seed 6']/failure"), 1);
@@ -116,7 +116,7 @@ TEST_F(Regress, ResultsOfAnotherProgramOrOtherOptionsAreNotReused) {
   run(plan);
   plan.configurations[1].arguments.emplace_back("--new");
   EXPECT_EQ(run(plan).resumed, 7);
-  write_program(tb::read_file(options.program) + "\n");
+  write_program(os::read_file(options.program) + "\n");
   EXPECT_EQ(run(plan).resumed, 0);
 }
 
@@ -156,18 +156,18 @@ TEST_F(Regress, ABadPlanIsRefusedWithItsLine) {
 TEST_F(Regress, AFolderThatIsInUseOrIsSomebodyElsesIsLeftAlone) {
   const Plan plan = plan_of(two_configurations);
   std::filesystem::create_directory(options.out);
-  tb::write_file(options.out / "index.html", "mine");
+  os::write_file(options.out / "index.html", "mine");
   EXPECT_THAT([&] { run(plan); }, ThrowsMessage<InputError>(HasSubstr("is in the way")));
   const Journal open(options.out / "journal.jsonl");
   EXPECT_THAT([&] { run(plan); }, ThrowsMessage<InputError>(HasSubstr("another regression")));
-  EXPECT_EQ(tb::read_file(options.out / "index.html"), "mine");
+  EXPECT_EQ(os::read_file(options.out / "index.html"), "mine");
 }
 
 TEST_F(Regress, RealRunsGiveTheSameReportOnThreeRanksAsOnOneThread) {
   plan_of("seeds = 5\n[[configuration]]\nname = 'edr'\noptions = '--packets 60 --ber 1e-4'\n");
   const Arguments command{"regress", folder / "plan.toml", "--out", options.out, "--fresh",
                           "--json"};
-  const tb::Outcome alone = test::run_lemni(command);
+  const os::Outcome alone = test::run_lemni(command);
   ASSERT_EQ(alone.status, 0) << alone.output;
   EXPECT_EQ(nlohmann::json::parse(alone.output)["events"]["port_rcv_pkts"]["edr"], 5 * 60);
   EXPECT_EQ(on_ranks(3, command).output, alone.output);
@@ -176,7 +176,7 @@ TEST_F(Regress, RealRunsGiveTheSameReportOnThreeRanksAsOnOneThread) {
 TEST(FecSweepOnRanks, GivesTheSameFiguresAsOneProcess) {
   const Arguments command{"fec",     "sweep", "--code",     "271,257", "--ber", "2e-4,6e-4,3e-3",
                           "--words", "1.2e6", "--failures", "40",      "--json"};
-  const tb::Outcome alone = test::run_lemni(command);
+  const os::Outcome alone = test::run_lemni(command);
   ASSERT_EQ(alone.status, 0) << alone.output;
   const auto points = nlohmann::json::parse(alone.output)["points"];
   EXPECT_EQ(points[0]["words"], 1'200'000);
@@ -185,7 +185,7 @@ TEST(FecSweepOnRanks, GivesTheSameFiguresAsOneProcess) {
 }
 
 TEST(FecSweepOnRanks, BadInputEndsEveryRank) {
-  const tb::Outcome outcome = on_ranks(2, {"fec", "sweep", "--code", "9,8", "--json"});
+  const os::Outcome outcome = on_ranks(2, {"fec", "sweep", "--code", "9,8", "--json"});
   EXPECT_EQ(outcome.status, 2);
   EXPECT_THAT(outcome.output, HasSubstr("lemni: "));
 }

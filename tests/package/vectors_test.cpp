@@ -6,9 +6,9 @@
 
 #include "lemni/common/error.hpp"
 #include "lemni/top/port_twin.hpp"
-#include "tb/harness/simulator.hpp"
-#include "tb/vectors/script.hpp"
-#include "tb/vectors/vector_set.hpp"
+#include "tb/bench/harness/simulator.hpp"
+#include "tb/tools/vectors/script.hpp"
+#include "tb/tools/vectors/vector_set.hpp"
 #include "tests/support/environment.hpp"
 
 namespace lemni::vectors {
@@ -56,9 +56,9 @@ std::vector<Wired> wire(const nlohmann::json& row, const tb::Simulator& rtl) {
 
 /// Runs a set on Lemni's RTL, knowing only what its manifest says.
 void expect_rtl_agrees(const Request& request) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   write_vectors(request, folder.path());
-  const auto manifest = nlohmann::json::parse(tb::read_file(folder / "manifest.json"));
+  const auto manifest = nlohmann::json::parse(os::read_file(folder / "manifest.json"));
   // The RTL gets only the parameters that were asked for, so its defaults must be the model's.
   tb::Design design{request.block, request.parameters};
   if (manifest["parameters"].contains("SERDES_BITS")) design.parameters["CYCLES_PER_MS"] = 1;
@@ -163,33 +163,33 @@ TEST(Vectors, APortInLoopbackReceivesWhatItSends) {
 
 TEST(Vectors, TheSeedAloneDecidesTheFiles) {
   const auto stimulus = [](std::uint64_t seed) {
-    const tb::ScratchFolder folder;
+    const os::ScratchFolder folder;
     write_vectors({.block = "ib_rs_decoder", .seed = seed, .random_cycles = 50}, folder.path());
-    return tb::read_file(folder / "stimulus.hex");
+    return os::read_file(folder / "stimulus.hex");
   };
   EXPECT_TRUE(stimulus(5) == stimulus(5));
   EXPECT_FALSE(stimulus(5) == stimulus(6));
 }
 
 TEST(Vectors, AFileInTheWayIsKeptUnlessItMayBeReplaced) {
-  const tb::ScratchFolder folder;
-  tb::write_file(folder / "bench.v", "mine");
+  const os::ScratchFolder folder;
+  os::write_file(folder / "bench.v", "mine");
   EXPECT_THAT([&] { write_vectors({"ib_fifo"}, folder.path()); },
               ThrowsMessage<InputError>(HasSubstr("bench.v is in the way")));
-  EXPECT_EQ(tb::read_file(folder / "bench.v"), "mine");
+  EXPECT_EQ(os::read_file(folder / "bench.v"), "mine");
   write_vectors({.block = "ib_fifo", .replace = true}, folder.path());
-  EXPECT_THAT(tb::read_file(folder / "bench.v"), HasSubstr("module bench"));
+  EXPECT_THAT(os::read_file(folder / "bench.v"), HasSubstr("module bench"));
 }
 
 TEST(Vectors, TheCommandNamesAWrongBlockOrParameter) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   for (const auto& [block, setting, message] :
        {std::tuple{"ib_nothing", "N=1", "no model of 'ib_nothing'"},
         {"ib_fifo", "N=1", "it has WIDTH DEPTH"},
         {"ib_parser", "BYTES=48", "BYTES must be one of 8, 32, 64, 128"},
         {"ib_rs_encoder", "K=515", "even"},
         {"ib_port", "FECS=2", "no mode"}}) {
-    const tb::Outcome outcome =
+    const os::Outcome outcome =
         test::run_lemni({"vectors", block, "--set", setting, "--out", folder / "set"});
     EXPECT_EQ(outcome.status, 2);
     EXPECT_THAT(outcome.output, HasSubstr(message));
@@ -202,33 +202,33 @@ class IcarusVectors : public testing::Test {
   void SetUp() override {
     write_vectors({"ib_rs_encoder", {{"N", 544}, {"SYMBOLS", 4}}, 1, 300}, folder.path());
   }
-  tb::Outcome simulate(const std::string& module) {
-    const auto design = tb::source_root() / "docs/examples/vectors/kp4_encoder.v";
-    const tb::Outcome compiled =
-        tb::run({"iverilog", "-g2005", "-DDUT=" + module, "bench.v", design}, folder.path());
+  os::Outcome simulate(const std::string& module) {
+    const auto design = os::source_root() / "docs/examples/vectors/kp4_encoder.v";
+    const os::Outcome compiled =
+        os::run({"iverilog", "-g2005", "-DDUT=" + module, "bench.v", design}, folder.path());
     EXPECT_EQ(compiled.status, 0) << compiled.output;
-    return tb::run({"vvp", "a.out"}, folder.path());
+    return os::run({"vvp", "a.out"}, folder.path());
   }
-  tb::ScratchFolder folder;
+  os::ScratchFolder folder;
 };
 
 TEST_F(IcarusVectors, AnotherEncoderPasses) {
-  const tb::Outcome outcome = simulate("kp4_encoder");
+  const os::Outcome outcome = simulate("kp4_encoder");
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.output, HasSubstr("PASS"));
 }
 
 TEST_F(IcarusVectors, AWrongGeneratorFailsAtTheFirstParityThatIsNotZero) {
-  const tb::Outcome outcome = simulate("kp4_encoder #(.FIRST_ROOT(2))");
+  const os::Outcome outcome = simulate("kp4_encoder #(.FIRST_ROOT(2))");
   EXPECT_NE(outcome.status, 0);
   // Reset, two words of zeros, 128 beats of message, and the latency.
   EXPECT_THAT(outcome.output, HasSubstr(fmt::format("row {}: symbols_o", 4 + 2 * 136 + 128 + 2)));
 }
 
 TEST_F(IcarusVectors, AFileCutShortFails) {
-  const std::string whole = tb::read_file(folder / "mask.hex");
-  tb::write_file(folder / "mask.hex", whole.substr(0, whole.find("// row 4")));
-  const tb::Outcome outcome = simulate("kp4_encoder");
+  const std::string whole = os::read_file(folder / "mask.hex");
+  os::write_file(folder / "mask.hex", whole.substr(0, whole.find("// row 4")));
+  const os::Outcome outcome = simulate("kp4_encoder");
   EXPECT_NE(outcome.status, 0);
   EXPECT_THAT(outcome.output, HasSubstr("row 4 is missing"));
 }

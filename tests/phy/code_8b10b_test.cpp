@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "lemni/common/random.hpp"
-#include "lemni/phy/coder_8b10b_twin.hpp"
-#include "tb/harness/lockstep.hpp"
+#include "lemni/phy/twin/coder_8b10b_twin.hpp"
+#include "tb/bench/harness/lockstep.hpp"
 
 namespace lemni::phy {
 namespace {

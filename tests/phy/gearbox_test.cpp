@@ -5,10 +5,10 @@
 #include <cstdint>
 
 #include "lemni/common/random.hpp"
-#include "lemni/phy/deskew_twin.hpp"
-#include "lemni/phy/gearbox_twin.hpp"
-#include "lemni/phy/transcode_twin.hpp"
-#include "tb/harness/lockstep.hpp"
+#include "lemni/phy/twin/deskew_twin.hpp"
+#include "lemni/phy/twin/gearbox_twin.hpp"
+#include "lemni/phy/twin/transcode_twin.hpp"
+#include "tb/bench/harness/lockstep.hpp"
 
 namespace lemni::phy {
 namespace {

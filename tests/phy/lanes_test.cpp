@@ -5,9 +5,9 @@
 #include <string>
 
 #include "lemni/common/random.hpp"
-#include "lemni/phy/lanes_twin.hpp"
-#include "tb/channel/channel.hpp"
-#include "tb/harness/lockstep.hpp"
+#include "lemni/phy/twin/lanes_twin.hpp"
+#include "tb/bench/channel/channel.hpp"
+#include "tb/bench/harness/lockstep.hpp"
 
 namespace lemni::phy {
 namespace {

@@ -8,11 +8,11 @@
 
 #include "lemni/common/error.hpp"
 #include "lemni/common/random.hpp"
-#include "lemni/phy/block_coder_twin.hpp"
-#include "lemni/phy/scrambler_twin.hpp"
 #include "lemni/phy/transcode.hpp"
-#include "lemni/phy/xgmii_coder_twin.hpp"
-#include "tb/harness/lockstep.hpp"
+#include "lemni/phy/twin/block_coder_twin.hpp"
+#include "lemni/phy/twin/scrambler_twin.hpp"
+#include "lemni/phy/twin/xgmii_coder_twin.hpp"
+#include "tb/bench/harness/lockstep.hpp"
 #include "tests/support/ieee_vector.hpp"
 #include "tests/support/instruction_sets.hpp"
 

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "lemni/common/random.hpp"
-#include "lemni/phy/pcs_8b10b_twin.hpp"
-#include "tb/channel/channel.hpp"
-#include "tb/harness/lockstep.hpp"
+#include "lemni/phy/twin/pcs_8b10b_twin.hpp"
+#include "tb/bench/channel/channel.hpp"
+#include "tb/bench/harness/lockstep.hpp"
 
 namespace lemni::phy {
 

@@ -7,9 +7,9 @@
 #include <functional>
 #include <optional>
 
-#include "lemni/phy/phy_twin.hpp"
-#include "tb/cosim/cable.hpp"
-#include "tb/harness/lockstep.hpp"
+#include "lemni/phy/twin/phy_twin.hpp"
+#include "tb/bench/harness/lockstep.hpp"
+#include "tb/bench/link/cable.hpp"
 #include "tests/phy/frame_traffic.hpp"
 
 namespace lemni::test {

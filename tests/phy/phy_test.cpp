@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "lemni/common/error.hpp"
-#include "lemni/phy/block_lock_twin.hpp"
+#include "lemni/phy/twin/block_lock_twin.hpp"
 #include "tests/phy/phy_pair.hpp"
 
 namespace lemni::phy {

@@ -9,10 +9,10 @@
 
 #include "lemni/common/delay_line.hpp"
 #include "lemni/common/random.hpp"
-#include "lemni/phy/rs_pcs_rx_twin.hpp"
-#include "lemni/phy/rs_pcs_tx_twin.hpp"
-#include "tb/channel/errors.hpp"
-#include "tb/harness/lockstep.hpp"
+#include "lemni/phy/twin/rs_pcs_rx_twin.hpp"
+#include "lemni/phy/twin/rs_pcs_tx_twin.hpp"
+#include "tb/bench/channel/errors.hpp"
+#include "tb/bench/harness/lockstep.hpp"
 
 namespace lemni::phy {
 

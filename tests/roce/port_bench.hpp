@@ -7,9 +7,9 @@
 
 #include "lemni/common/error.hpp"
 #include "lemni/roce/port_driver.hpp"
-#include "lemni/roce/port_twin.hpp"
-#include "tb/cosim/register_master.hpp"
-#include "tb/harness/lockstep.hpp"
+#include "lemni/roce/twin/port_twin.hpp"
+#include "tb/bench/harness/lockstep.hpp"
+#include "tb/bench/link/register_master.hpp"
 #include "tests/roce/frames.hpp"
 
 namespace lemni::roce {

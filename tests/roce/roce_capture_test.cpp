@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "tb/decode/check.hpp"
+#include "tb/tools/check/check.hpp"
 #include "tests/capture/captures.hpp"
 #include "tests/roce/frames.hpp"
 #include "tests/roce/tshark.hpp"
@@ -38,7 +38,7 @@ class RoceCapture : public testing::Test {
     return decode::check_capture(path, {}, out.get());
   }
 
-  tb::ScratchFolder folder_{std::filesystem::temp_directory_path()};
+  os::ScratchFolder folder_{std::filesystem::temp_directory_path()};
   Random random_{1};
 };
 
@@ -88,12 +88,12 @@ TEST_F(RoceCapture, DamageAndLossAreFoundAndOtherTrafficIsSkipped) {
 
 TEST_F(RoceCapture, NoSnapLengthRaisesAnAlarm) {
   const Bytes frame = sends().back();
-  const std::string whole = tb::read_file(file_of({frame})), path = folder_ / "cut.pcap";
+  const std::string whole = os::read_file(file_of({frame})), path = folder_ / "cut.pcap";
   constexpr std::size_t kCapturedLengthAt = 32, kFrameAt = 40;
   for (std::size_t size = 0; size < frame.size(); ++size) {
     std::string cut = whole.substr(0, kFrameAt + size);
     cut[kCapturedLengthAt] = static_cast<char>(size);
-    tb::write_file(path, cut);
+    os::write_file(path, cut);
     const nlohmann::json decoded = test::decode_json(path);
     EXPECT_EQ(int{decoded["not_checked"]} + int{decoded["other"]}, 1) << size;
     EXPECT_EQ(checked(path).broken_rules(), 0) << size;

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "tb/rdma/scenario.hpp"
+#include "tb/bench/rdma/scenario.hpp"
 #include "tests/capture/captures.hpp"
 #include "tests/roce/frames.hpp"
 #include "tests/roce/tshark.hpp"
@@ -13,7 +13,7 @@ namespace {
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-Scenario example() { return load_scenario(tb::source_root() / "tb/scenarios/roce.toml"); }
+Scenario example() { return load_scenario(os::source_root() / "tb/scenarios/roce.toml"); }
 
 std::map<std::string, std::uint64_t> passes(const Scenario& scenario) {
   const ScenarioReport report = run_scenario(scenario);
@@ -23,7 +23,7 @@ std::map<std::string, std::uint64_t> passes(const Scenario& scenario) {
 }
 
 TEST(RoceNic, TheExamplePausesRecoversAndWritesWhatTsharkReadsAsRoce) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   Scenario scenario = example();
   scenario.pcap = folder / "roce.pcap";
   auto coverage = passes(scenario);
@@ -47,10 +47,10 @@ TEST(RoceNic, OverIpv6WithoutPausesTheTransportRepairsOverflow) {
 }
 
 TEST(RoceNic, AScenarioNamesWhatIsWrong) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   for (const char* lines : {"medium = 'ethernet'\nip = 5", "medium = 'ethernet'\nvlan = 4095",
                             "medium = 'ethernet'\nber = 1e-6", "medium = 'wire'\nvlan = 1"}) {
-    tb::write_file(folder / "bad.toml", std::string(lines) + "\nrc = 1");
+    os::write_file(folder / "bad.toml", std::string(lines) + "\nrc = 1");
     EXPECT_THAT([&] { load_scenario(folder / "bad.toml"); },
                 testing::ThrowsMessage<InputError>(HasSubstr("bad.toml:2")));
   }

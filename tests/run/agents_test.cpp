@@ -1,5 +1,5 @@
 // The kernel's share of umad, between two ports on a wire that may lose MADs.
-#include "tb/umad/agents.hpp"
+#include "cmodel/runtime/umad/agents.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,7 +1,7 @@
 // The congestion control agent under ibccconfig, ibccquery and OpenSM, and what it sets in motion.
 #include "lemni/switch/registers.hpp"
 #include "lemni/transport/congestion_registers.hpp"
-#include "tb/sim/incast.hpp"
+#include "tb/tools/sim/incast.hpp"
 #include "tests/run/live_fabric.hpp"
 
 namespace lemni::test {

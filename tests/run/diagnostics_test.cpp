@@ -63,7 +63,7 @@ TEST_F(Diagnostics, SmpqueryReadsByLidByDirectedRouteAndByBoth) {
 TEST_F(Diagnostics, SaqueryGetsLongTablesAcrossTheFabric) {
   int segments = 0;
   fabric.tap(port("host9"), [&](auto, auto, int direction) { segments += direction; });
-  const tb::Outcome paths = run::run_on(server, port("host9").node, {"saquery", "-p"});
+  const os::Outcome paths = run::run_on(server, port("host9").node, {"saquery", "-p"});
   EXPECT_EQ(count_of(paths.output, "PathRecord dump"), 36 * 36);
   EXPECT_GE(segments, 36 * 36 * 64 / 200);
   EXPECT_EQ(count_of(sh("saquery"), "NodeRecord dump"), 36);
@@ -151,11 +151,11 @@ TEST_F(Diagnostics, TsharkReadsTheCapturedMads) {
   run::run_on(server, port("host9").node, {"saquery", "-s"});
   server.captures().stop(port("leaf0:1"));
   const auto fields = [&](const std::string& name) {
-    return tb::run({"tshark", "-r", path, "-Tfields", "-e", "infiniband." + name}).output;
+    return os::run({"tshark", "-r", path, "-Tfields", "-e", "infiniband." + name}).output;
   };
   EXPECT_THAT(fields("nodeinfo.nodeguid"), HasSubstr(guid("spine0").substr(2)));
   EXPECT_THAT(fields("rmpp.rmpptype"), HasSubstr("0x01\n0x02\n"));  // data, then its ACK
-  EXPECT_THAT(tb::run({"tshark", "-r", path}).output,
+  EXPECT_THAT(os::run({"tshark", "-r", path}).output,
               AllOf(HasSubstr("SubnGetResp(NodeInfo)"), HasSubstr("PERF (PortCounters)"),
                     testing::Not(HasSubstr("Malformed"))));
 }

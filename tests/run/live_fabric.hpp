@@ -8,8 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "tb/run/opensm.hpp"
-#include "tb/run/server.hpp"
+#include "cmodel/runtime/server/opensm.hpp"
+#include "cmodel/runtime/server/server.hpp"
+#include "tb/bench/nodes/rtl_nodes.hpp"
 #include "tests/support/environment.hpp"
 
 namespace lemni::test {
@@ -30,7 +31,7 @@ inline int count_of(const std::string& output, const std::string& word) {
 class LiveFabric {
  public:
   explicit LiveFabric(const std::string& topology, const std::vector<int>& rtl = {})
-      : fabric(fabric::load_topology(topology)), subnet(fabric, rtl) {}
+      : fabric(fabric::load_topology(topology)), subnet(fabric, {rtl, &tb::rtl_factory()}) {}
 
   void start_opensm(const std::vector<std::string>& options = {}) {
     opensm.emplace(server, run::OpenSmOptions{.options = options}).wait_until_up();
@@ -51,7 +52,7 @@ class LiveFabric {
   template <class... Values>
   std::string sh(fmt::format_string<Values...> format, Values&&... values) {
     const std::string command = fmt::format(format, std::forward<Values>(values)...);
-    const tb::Outcome outcome =
+    const os::Outcome outcome =
         run::run_on(server, fabric.topology().home.node, {"sh", "-c", command});
     EXPECT_EQ(outcome.status, 0) << command << '\n' << outcome.output;
     return outcome.output;
@@ -69,7 +70,7 @@ class LiveFabric {
 
   /// Writes a file for OpenSM, and returns its path.
   std::string file(const std::string& name, const std::string& text) {
-    tb::write_file(server.folder() / name, text);
+    os::write_file(server.folder() / name, text);
     return server.folder() / name;
   }
 

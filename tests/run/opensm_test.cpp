@@ -84,8 +84,8 @@ TEST(OpenSm, RunsOnASwitch) {
 }
 
 TEST(OpenSm, ManagesARouterAnFdr10LinkAndBothPortsOfAnAdapter) {
-  const tb::ScratchFolder folder;
-  tb::write_file(folder / "mixed", R"(
+  const os::ScratchFolder folder;
+  os::write_file(folder / "mixed", R"(
 devid=0xc738
 Switch 4 "S-0000000000000010" # "hub"
 [1] "H-0000000000000020"[1](21) # 4xFDR10
@@ -130,7 +130,7 @@ TEST(Ibnetdiscover, GivesBackThePlainFile) {
   const auto lines = [](const std::string& text) {
     return lines_of(text, "[^#]|# Initiated", "()(lid \\d+|enhanced|base)");
   };
-  const auto original = lines(tb::read_file(outside_data(kNdr)));
+  const auto original = lines(os::read_file(outside_data(kNdr)));
   ASSERT_GT(original.size(), 5000);
   EXPECT_EQ(lines(live.sh("ibnetdiscover")), original);
 }
@@ -142,7 +142,7 @@ TEST(Ibnetdiscover, GivesBackTheListOfPorts) {
   const auto lines = [](const std::string& text) {
     return lines_of(text, "SW|CA", "(SW|CA) +\\d+|\\dx \\S+ {2,}");
   };
-  const auto original = lines(tb::read_file(outside_data(kQdr)));
+  const auto original = lines(os::read_file(outside_data(kQdr)));
   ASSERT_EQ(original.size(), 1181);
   EXPECT_EQ(lines(live.sh("ibnetdiscover -p")), original);
 }

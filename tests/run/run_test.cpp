@@ -16,39 +16,39 @@ using testing::HasSubstr;
 class LemniRun : public testing::Test {
  protected:
   /// In a scratch folder, with a folder of its own for temporary files, and no sbin on the path.
-  tb::Outcome run(const std::vector<std::string>& options, const std::string& script) {
+  os::Outcome run(const std::vector<std::string>& options, const std::string& script) {
     std::filesystem::create_directory(folder / "tmp");
     std::vector<std::string> command{"env", "TMPDIR=" + (folder / "tmp").string(),
                                      "PATH=/usr/bin:/bin", lemni_program(), "run"};
     command.insert(command.end(), options.begin(), options.end());
     command.insert(command.end(), {"--", "sh", "-ec", script});
-    tb::Outcome outcome = tb::run(command, folder.path());
+    os::Outcome outcome = os::run(command, folder.path());
     EXPECT_TRUE(std::filesystem::is_empty(folder / "tmp"));
     return outcome;
   }
 
-  tb::ScratchFolder folder;
+  os::ScratchFolder folder;
 };
 
 TEST_F(LemniRun, PassesOnTheExitStatus) {
   EXPECT_EQ(run({"pair"}, "exit 7").status, 7);
   EXPECT_EQ(run({"pair"}, "kill -KILL $$").status, 137);
   EXPECT_EQ(
-      tb::run({"env", "--ignore-signal=CHLD", lemni_program(), "run", "pair", "false"}).status, 1);
-  const tb::Outcome missing = run_lemni({"run", "pair", "--", "no-such-program"});
+      os::run({"env", "--ignore-signal=CHLD", lemni_program(), "run", "pair", "false"}).status, 1);
+  const os::Outcome missing = run_lemni({"run", "pair", "--", "no-such-program"});
   EXPECT_EQ(missing.status, 127);
   EXPECT_THAT(missing.output, HasSubstr("cannot run no-such-program"));
 }
 
 TEST_F(LemniRun, PassesASignalOnAndCleansUp) {
-  const tb::Outcome outcome =
+  const os::Outcome outcome =
       run({"pair"}, "trap 'exit 5' TERM; kill -TERM $PPID; while sleep 0.05; do :; done");
   EXPECT_EQ(outcome.status, 5);
 }
 
 TEST_F(LemniRun, EndsAProgramThatWasLeftOnTheFabric) {
   // Its end closes the pipe that run() waits for.
-  const tb::Outcome outcome = run({"pair"},
+  const os::Outcome outcome = run({"pair"},
                                   "lemni exec --node host1 -- ibping -S &\n"
                                   "until ibping -c 1 -f -t 100 -G 0x024c454d00000021 |"
                                   "grep '1 received'; do :; done");
@@ -57,7 +57,7 @@ TEST_F(LemniRun, EndsAProgramThatWasLeftOnTheFabric) {
 }
 
 TEST_F(LemniRun, IsReachableOnlyThroughAFolderOfTheUsersOwn) {
-  const tb::Outcome outcome =
+  const os::Outcome outcome =
       run({"pair"},
           "stat -c %a $LEMNI_RUN\n"
           "for file in $(find /proc/$PPID/fd ! -name '[012]' -printf '%l '); do\n"
@@ -69,7 +69,7 @@ TEST_F(LemniRun, IsReachableOnlyThroughAFolderOfTheUsersOwn) {
 
 TEST_F(LemniRun, SleepsWhileNothingHappens) {
   // Once the first sleep has let it come to rest, it is not even woken.
-  const tb::Outcome outcome = run({"fat-tree:4", "--no-sm"},
+  const os::Outcome outcome = run({"fat-tree:4", "--no-sm"},
                                   "ibnetdiscover >/dev/null\n"
                                   "wakes() { sleep 0.3; grep ctxt /proc/$PPID/status; }\n"
                                   "for try in 1 2 3 4 5 6 7 8; do\n"
@@ -79,14 +79,14 @@ TEST_F(LemniRun, SleepsWhileNothingHappens) {
 }
 
 TEST_F(LemniRun, LeavesOpenSmToTheUserWhoNeedsNoOptionForIt) {
-  const tb::Outcome outcome =
+  const os::Outcome outcome =
       run({"star:2", "--no-sm"},
           "ibstat | grep State; opensm -o >/dev/null; ibstat; grep UP /var/log/opensm.log");
   EXPECT_THAT(outcome.output, ContainsRegex("State: Initializing.*State: Active.*SUBNET UP"));
 }
 
 TEST_F(LemniRun, PutsProgramsOnTheNodesThatAreNamed) {
-  const tb::Outcome outcome =
+  const os::Outcome outcome =
       run({"star:3", "--node", "host2", "--sm-node", "host1", "--opensm", "-R updn -p 3",
            "--sm-log", "sm.log"},
           "name=/sys/class/infiniband/lemni0/node_desc\n"
@@ -94,11 +94,11 @@ TEST_F(LemniRun, PutsProgramsOnTheNodesThatAreNamed) {
   EXPECT_THAT(outcome.output,
               AllOf(testing::StartsWith("host2\nswitch0\n"), ContainsRegex("0021.*priority 3"),
                     HasSubstr("\"state\": \"Active\"")));
-  EXPECT_THAT(tb::read_file(folder / "sm.log"), HasSubstr("SUBNET UP"));
+  EXPECT_THAT(os::read_file(folder / "sm.log"), HasSubstr("SUBNET UP"));
 }
 
 TEST_F(LemniRun, PullsRestoresDamagesAndCapturesACable) {
-  const tb::Outcome outcome = run({"star:2", "--capture", "host0", "all.pcap"},
+  const os::Outcome outcome = run({"star:2", "--capture", "host0", "all.pcap"},
                                   "state() { lemni nodes | grep host1; }\n"
                                   "lemni cable pull switch0:2; state\n"
                                   "lemni cable restore host1\n"
@@ -111,7 +111,7 @@ TEST_F(LemniRun, PullsRestoresDamagesAndCapturesACable) {
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.output, ContainsRegex("Down.*Active.*Channel Adapter.*lost"));
   for (const char* file : {"all.pcap", "one link.pcap"}) {
-    EXPECT_THAT(tb::run({"tshark", "-r", folder / file}).output,
+    EXPECT_THAT(os::run({"tshark", "-r", folder / file}).output,
                 HasSubstr("SubnGetResp(NodeInfo)"));
   }
 }
@@ -119,7 +119,7 @@ TEST_F(LemniRun, PullsRestoresDamagesAndCapturesACable) {
 TEST_F(LemniRun, ACablesEepromLimitsTheSpeedOfItsLink) {
   REQUIRE_OUTSIDE_DATA();
   const std::string rate = "cat /sys/class/infiniband/lemni0/ports/1/rate\n";
-  tb::write_file(folder / "ndr",
+  os::write_file(folder / "ndr",
                  "CA 1 1 0x11 4x NDR - CA 2 1 0x21 ( 'a' - 'b' )\n"
                  "CA 2 1 0x21 4x NDR - CA 1 1 0x11 ( 'b' - 'a' )\n");
   const std::string dump = outside_data("eeprom/qsfp28-passive-copper.bin");
@@ -129,7 +129,7 @@ TEST_F(LemniRun, ACablesEepromLimitsTheSpeedOfItsLink) {
 }
 
 TEST_F(LemniRun, NamesTheCauseOfBadInput) {
-  tb::write_file(folder / "broken", "Switch 4 \"S-0000000000000001\"\n[9] \"H-0002\"[1]\n");
+  os::write_file(folder / "broken", "Switch 4 \"S-0000000000000001\"\n[9] \"H-0002\"[1]\n");
   const std::vector<std::tuple<std::vector<std::string>, std::string, std::string>> cases{
       {{"broken"}, "true", "broken:2"},
       {{"pair", "--node", "nobody"}, "true", "nobody"},
@@ -148,7 +148,7 @@ TEST_F(LemniRun, NamesTheCauseOfBadInput) {
       {{"pair", "--no-sm"}, "env -u LEMNI_RUN lemni nodes", "only inside `lemni run`"},
   };
   for (const auto& [options, script, cause] : cases) {
-    const tb::Outcome outcome = run(options, script);
+    const os::Outcome outcome = run(options, script);
     EXPECT_EQ(outcome.status, 2) << cause;
     EXPECT_THAT(outcome.output, HasSubstr(cause));
   }

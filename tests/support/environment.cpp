@@ -19,9 +19,9 @@ bool has_outside_data() {
 
 std::string lemni_program() { return LEMNI_PROGRAM; }
 
-tb::Outcome run_lemni(std::vector<std::string> arguments) {
+os::Outcome run_lemni(std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), LEMNI_PROGRAM);
-  return tb::run(arguments);
+  return os::run(arguments);
 }
 
 }  // namespace lemni::test

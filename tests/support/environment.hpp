@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "tb/design/system.hpp"
+#include "cmodel/os/system.hpp"
 
 namespace lemni::test {
 
@@ -21,7 +21,7 @@ bool has_outside_data();
 std::string lemni_program();
 
 /// Runs the `lemni` program.
-tb::Outcome run_lemni(std::vector<std::string> arguments);
+os::Outcome run_lemni(std::vector<std::string> arguments);
 
 }  // namespace lemni::test
 

@@ -2,8 +2,8 @@
 #include <memory>
 #include <set>
 
+#include "cmodel/os/system.hpp"
 #include "lemni/common/error.hpp"
-#include "tb/design/system.hpp"
 #include "tests/switch/switch_bench.hpp"
 
 namespace lemni::switching {
@@ -271,7 +271,7 @@ TEST(Model, EveryChangeOfVlGivesTheVcrcOfTheDefinition) {
 }
 
 TEST(Manual, ListsEveryRegisterAtItsAddress) {
-  const std::string page = tb::read_file(tb::source_root() / "docs/switch-registers.md");
+  const std::string page = os::read_file(os::source_root() / "docs/switch-registers.md");
   for (const Register& each : kRegisters) {
     char row[80];
     std::snprintf(row, sizeof row, "| 0x%06x | `%s", each.address, each.name.data());

@@ -1,5 +1,5 @@
 // FECN marking: the rule, and ib_switch in lockstep with its twin.
-#include "tb/harness/lockstep.hpp"
+#include "tb/bench/harness/lockstep.hpp"
 #include "tests/switch/switch_storm.hpp"
 
 namespace lemni::switching {

@@ -1,6 +1,6 @@
 // ib_reducer, in lockstep with its twin.
 #include "lemni/link/crc.hpp"
-#include "tb/harness/lockstep.hpp"
+#include "tb/bench/harness/lockstep.hpp"
 #include "tests/switch/reduction_bench.hpp"
 #include "tests/switch/switch_bench.hpp"
 

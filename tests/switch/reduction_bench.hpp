@@ -9,7 +9,7 @@
 
 #include "lemni/host/reduction_client.hpp"
 #include "lemni/switch/combine.hpp"
-#include "tb/switch/rtl_reducer.hpp"
+#include "tb/bench/switch/rtl_reducer.hpp"
 #include "tests/link/sample_packets.hpp"
 
 namespace lemni::switching {

@@ -1,7 +1,7 @@
 // The arithmetic, the untimed rule and the host's side.
+#include "cmodel/runtime/capture/capture_writer.hpp"
 #include "lemni/common/error.hpp"
-#include "tb/capture/capture_writer.hpp"
-#include "tb/harness/simulator.hpp"
+#include "tb/bench/harness/simulator.hpp"
 #include "tests/capture/tshark.hpp"
 #include "tests/switch/reduction_bench.hpp"
 
@@ -217,7 +217,7 @@ TEST(Reduction, TwoLevelsAreRightWhenPacketsAreLostRepeatedAndReorderedOnEveryLi
 }
 
 TEST(Reduction, TsharkAndTheCheckerAcceptItsPackets) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   const std::string path = folder / "reduction.pcap";
   capture::CaptureWriter capture(path);
   Reducer reducer = root_of({0, 1});
@@ -233,7 +233,7 @@ TEST(Reduction, TsharkAndTheCheckerAcceptItsPackets) {
     }
   }
   capture.flush();
-  const tb::Outcome checked = test::run_lemni({"check", path});
+  const os::Outcome checked = test::run_lemni({"check", path});
   EXPECT_EQ(checked.status, 0) << checked.output;
   const auto records =
       nlohmann::json::parse(test::run_lemni({"decode", path, "--json"}).output)["records"];

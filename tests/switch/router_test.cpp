@@ -1,7 +1,7 @@
 #include <deque>
 
-#include "lemni/switch/router_twin.hpp"
-#include "tb/harness/lockstep.hpp"
+#include "lemni/switch/twin/router_twin.hpp"
+#include "tb/bench/harness/lockstep.hpp"
 #include "tests/switch/switch_bench.hpp"
 
 namespace lemni::switching {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "lemni/link/crc.hpp"
-#include "tb/switch/rtl_switch.hpp"
+#include "tb/bench/switch/rtl_switch.hpp"
 #include "tests/link/sample_packets.hpp"
 
 namespace lemni::switching {

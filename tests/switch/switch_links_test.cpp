@@ -4,9 +4,9 @@
 #include <deque>
 #include <memory>
 
-#include "lemni/link/link_twin.hpp"
-#include "lemni/link/unpack_twin.hpp"
-#include "tb/harness/lockstep.hpp"
+#include "lemni/link/twin/link_twin.hpp"
+#include "lemni/link/twin/unpack_twin.hpp"
+#include "tb/bench/harness/lockstep.hpp"
 #include "tests/switch/switch_bench.hpp"
 
 namespace lemni::switching {

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "lemni/common/error.hpp"
-#include "tb/harness/lockstep.hpp"
+#include "tb/bench/harness/lockstep.hpp"
 #include "tests/switch/switch_storm.hpp"
 
 namespace lemni::switching {

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "tb/design/export.hpp"
-#include "tb/design/yosys.hpp"
-#include "tb/synth/constraint_check.hpp"
-#include "tb/synth/synth.hpp"
+#include "tb/flow/design/yosys.hpp"
+#include "tb/flow/export/export.hpp"
+#include "tb/flow/synth/constraint_check.hpp"
+#include "tb/flow/synth/synth.hpp"
 
 namespace lemni::synth {
 namespace {
@@ -26,7 +26,7 @@ class Sample {
  private:
   std::filesystem::path elaborate(const std::string& body) {
     tb::export_design({"ib_async_fifo"}, folder_.path());
-    tb::write_file(folder_ / "sample.sv",
+    os::write_file(folder_ / "sample.sv",
                    "module sample(input logic clk_i, tx_clk_i, in_i, output logic out_o);\n"
                    "logic a_q, b_q;\n"
                    "always_ff @(posedge clk_i) {b_q, a_q} <= {a_q, in_i};\n" +
@@ -37,7 +37,7 @@ class Sample {
     return folder_ / "n.json";
   }
 
-  tb::ScratchFolder folder_;
+  os::ScratchFolder folder_;
 
  public:
   Netlist netlist;
@@ -102,9 +102,9 @@ TEST(Constraints, EachWrongNameAndEachOmissionIsFound) {
 }
 
 TEST(Constraints, AnExportHasThoseOfItsOwnClocksAtItsOwnRates) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   tb::export_design({"ib_fifo"}, folder.path());
-  EXPECT_THAT(tb::read_file(folder / "clocks.xdc"), testing::Not(HasSubstr("tx_clk_i")));
+  EXPECT_THAT(os::read_file(folder / "clocks.xdc"), testing::Not(HasSubstr("tx_clk_i")));
   EXPECT_FALSE(std::filesystem::exists(folder / "crossings.xdc"));
   tb::export_design({"ib_phy",
                      {{"BYTES", 8},
@@ -115,9 +115,9 @@ TEST(Constraints, AnExportHasThoseOfItsOwnClocksAtItsOwnRates) {
                       {"FECS", 1},
                       {"CYCLES_PER_MS", 156250}}},
                     folder.path());
-  EXPECT_THAT(tb::read_file(folder / "clocks.sdc"),
+  EXPECT_THAT(os::read_file(folder / "clocks.sdc"),
               HasSubstr("core_mhz 156.25\nset word_mhz 125\n"));
-  EXPECT_THAT(tb::read_file(folder / "crossings.xdc"), HasSubstr("fastest_mhz 156.25\n"));
+  EXPECT_THAT(os::read_file(folder / "crossings.xdc"), HasSubstr("fastest_mhz 156.25\n"));
 }
 
 TEST(Crossings, ThePortHasOneQueueAndThreeSynchronizersForEachWordClockAndNothingElse) {

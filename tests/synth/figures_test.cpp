@@ -8,15 +8,15 @@ namespace {
 
 using testing::HasSubstr;
 
-tb::Outcome check_figures(const std::filesystem::path& page, const std::string& block) {
-  return tb::run({"python3", tb::source_root() / "scripts/figures_table.py", "--lemni",
+os::Outcome check_figures(const std::filesystem::path& page, const std::string& block) {
+  return os::run({"python3", os::source_root() / "scripts/figures_table.py", "--lemni",
                   test::lemni_program(), "--page", page, "--check", block});
 }
 
 class Figures : public testing::TestWithParam<const char*> {};
 
 TEST_P(Figures, AreNotExceeded) {
-  const tb::Outcome outcome = check_figures(tb::source_root() / "docs/figures.md", GetParam());
+  const os::Outcome outcome = check_figures(os::source_root() / "docs/figures.md", GetParam());
   EXPECT_EQ(outcome.status, 0) << outcome.output;
 }
 
@@ -31,12 +31,12 @@ INSTANTIATE_TEST_SUITE_P(Long, Figures,
                          block_name);
 
 TEST(FiguresGuard, FailsABlockThatIsLargerOrDeeperThanItsRow) {
-  const tb::ScratchFolder folder;
-  tb::write_file(folder / "page.md",
+  const os::ScratchFolder folder;
+  os::write_file(folder / "page.md",
                  "| block | parameters | LUTs | flip-flops | BRAM36 | levels |\n"
                  "|---|---|---|---|---|---|\n"
                  "| `ib_fifo` | `WIDTH=140` | 70 | 1,000 | 0 | 1 |\n");
-  const tb::Outcome outcome = check_figures(folder / "page.md", "ib_fifo");
+  const os::Outcome outcome = check_figures(folder / "page.md", "ib_fifo");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.output, HasSubstr("LUTs; the table has 70"));
   EXPECT_THAT(outcome.output, HasSubstr("levels; the table has 1"));

@@ -2,12 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "lemni/common/fifo_twin.hpp"
 #include "lemni/common/random.hpp"
-#include "tb/cosim/link_run.hpp"
-#include "tb/design/export.hpp"
-#include "tb/harness/lockstep.hpp"
-#include "tb/synth/synth.hpp"
+#include "lemni/common/twin/fifo_twin.hpp"
+#include "tb/bench/harness/lockstep.hpp"
+#include "tb/bench/link/link_run.hpp"
+#include "tb/flow/export/export.hpp"
+#include "tb/flow/synth/synth.hpp"
 #include "tests/support/environment.hpp"
 
 namespace lemni::synth {
@@ -20,7 +20,7 @@ using testing::IsEmpty;
 const tb::Design kSmallQueue{"ib_async_fifo", {{"WIDTH", 4}, {"DEPTH", 4}}};
 
 TEST(Synth, CountsUltraScaleCellsAndNamesTheDeepestPath) {
-  const tb::Outcome outcome = run_lemni({"synth", "ib_fifo", "--set", "WIDTH=140", "--json"});
+  const os::Outcome outcome = run_lemni({"synth", "ib_fifo", "--set", "WIDTH=140", "--json"});
   ASSERT_EQ(outcome.status, 0) << outcome.output;
   const auto report = nlohmann::json::parse(outcome.output);
   // 32 words of 14 bits take eight LUTs, and two 6-bit pointers need a few more.
@@ -51,12 +51,12 @@ TEST(Synth, SlackFollowsTheClockAndAreaTheLibrary) {
   const Report slow = synthesize({.design = {"ib_lpcrc"}, .target = "asic", .mhz = 100});
   EXPECT_THAT(slow.failures, IsEmpty());
 
-  const tb::ScratchFolder folder;
-  std::string cells = tb::read_file("/usr/share/qflow/tech/osu018/osu018_stdcells.lib");
+  const os::ScratchFolder folder;
+  std::string cells = os::read_file("/usr/share/qflow/tech/osu018/osu018_stdcells.lib");
   for (std::size_t at = 0; (at = cells.find("\narea : ", at + 1)) != std::string::npos;) {
     cells.insert(cells.find(';', at), "0");
   }
-  tb::write_file(folder / "my cells; x10.lib", "\xef\xbb\xbf" + cells);
+  os::write_file(folder / "my cells; x10.lib", "\xef\xbb\xbf" + cells);
   const Report fast = synthesize({.design = {"ib_lpcrc"},
                                   .target = "asic",
                                   .mhz = 5000,
@@ -67,11 +67,11 @@ TEST(Synth, SlackFollowsTheClockAndAreaTheLibrary) {
 }
 
 TEST(Synth, OpenStaTakesTheConstraintsOfEveryClockAndCrossing) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   const Report report =
       synthesize({.design = kSmallQueue, .target = "asic", .folder = folder.path()});
   EXPECT_EQ(report.clocks.size(), 2);
-  const std::string log = tb::read_file(folder / "sta.log");
+  const std::string log = os::read_file(folder / "sta.log");
   EXPECT_THAT(log, HasSubstr("crossing "));
   EXPECT_THAT(log, testing::Not(HasSubstr("Warning")));
 }
@@ -84,9 +84,9 @@ TEST(Synth, LargeMemoriesStayMacrosInAnAsic) {
 }
 
 TEST(Synth, SaysPlainlyWhatIsWrong) {
-  const tb::ScratchFolder taken;
-  tb::write_file(taken / "netlist.json", "mine");
-  const std::string readme = tb::source_root() / "README.md";
+  const os::ScratchFolder taken;
+  os::write_file(taken / "netlist.json", "mine");
+  const std::string readme = os::source_root() / "README.md";
   const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
       {{"synth", "ib_nothing"}, "no block 'ib_nothing'"},
       {{"synth", "ib_fifo", "--set", "DEPTH=5"}, "power of two"},
@@ -97,11 +97,11 @@ TEST(Synth, SaysPlainlyWhatIsWrong) {
       {{"synth", "ib_fifo", "--out", taken.path()}, "name a new folder"},
       {{"synth", "ib_versa", "--target", "xcup"}, "for the target ecp5"}};
   for (const auto& [arguments, cause] : cases) {
-    const tb::Outcome outcome = run_lemni(arguments);
+    const os::Outcome outcome = run_lemni(arguments);
     EXPECT_EQ(outcome.status, 2) << cause;
     EXPECT_THAT(outcome.output, HasSubstr(cause));
   }
-  const tb::Outcome bare = tb::run({"env", "PATH=", test::lemni_program(), "synth", "ib_fifo"});
+  const os::Outcome bare = os::run({"env", "PATH=", test::lemni_program(), "synth", "ib_fifo"});
   EXPECT_EQ(bare.status, 2);
   EXPECT_THAT(bare.output, HasSubstr("yosys is not on the path"));
 }
@@ -160,13 +160,13 @@ TEST(LongBoards, TheVersaDesignMeetsTimingAndGivesABitstream) {
 }
 
 TEST(FuseSoc, AnotherCoreBuildsOnAnExportOutsideTheCheckout) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   tb::export_design(kSmallQueue, folder / "cores/lemni");
-  tb::write_file(folder / "cores/user.sv", R"(module user(input logic a, b, output logic ready);
+  os::write_file(folder / "cores/user.sv", R"(module user(input logic a, b, output logic ready);
   ib_async_fifo u_queue (.write_clk_i(a), .read_clk_i(b), .write_ready_o(ready));
 endmodule
 )");
-  tb::write_file(folder / "cores/user.core", R"(CAPI=2:
+  os::write_file(folder / "cores/user.core", R"(CAPI=2:
 name: ::user
 filesets:
   rtl: {file_type: systemVerilogSource, files: [user.sv], depend: ["lemni:ib:ib_async_fifo"]}
@@ -175,8 +175,8 @@ targets:
          flow_options: {tool: verilator, verilator_options: [-Wno-PINMISSING]}}
 )");
   for (const char* core : {"lemni:ib:ib_async_fifo", "user"}) {
-    const tb::Outcome outcome =
-        tb::run({"fusesoc", "--cores-root=cores", "run", "--target=lint", core}, folder.path());
+    const os::Outcome outcome =
+        os::run({"fusesoc", "--cores-root=cores", "run", "--target=lint", core}, folder.path());
     EXPECT_EQ(outcome.status, 0) << outcome.output;
   }
 }

@@ -9,7 +9,7 @@
 #include "lemni/common/random.hpp"
 #include "lemni/link/packet.hpp"
 #include "lemni/mgmt/registers.hpp"
-#include "tb/cosim/port_pair.hpp"
+#include "tb/bench/link/port_pair.hpp"
 #include "tests/top/serial_cable.hpp"
 
 namespace lemni {

@@ -4,12 +4,12 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "cmodel/runtime/capture/capture_reader.hpp"
+#include "cmodel/runtime/capture/capture_writer.hpp"
 #include "lemni/link/packet.hpp"
-#include "tb/capture/capture_reader.hpp"
-#include "tb/capture/capture_writer.hpp"
-#include "tb/cosim/link_run.hpp"
-#include "tb/cosim/port_pair.hpp"
-#include "tb/cosim/traffic.hpp"
+#include "tb/bench/link/link_run.hpp"
+#include "tb/bench/link/port_pair.hpp"
+#include "tb/bench/link/traffic.hpp"
 #include "tests/support/environment.hpp"
 
 namespace lemni::cosim {
@@ -73,7 +73,7 @@ TEST(Cosim, GoodputWith4096BytePayloadsIsWithinHalfAPercentOfWhatFramingAllows) 
 
 TEST(Cosim, ReplaysTheRealCaptureWithTheCrcsThatTheHardwareComputed) {
   REQUIRE_OUTSIDE_DATA();
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   const std::string real = test::outside_data("captures/infiniband-erf.pcap");
   const Report report = run_link({.replay = real, .pcap = folder / "out.pcap"});
   expect_all_intact(report, 43);
@@ -82,7 +82,7 @@ TEST(Cosim, ReplaysTheRealCaptureWithTheCrcsThatTheHardwareComputed) {
 }
 
 TEST(Cosim, ReplayFollowsTheCapturedVlAndFailsOnACapturedCrcThatIsWrong) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   capture::CaptureWriter writer(folder / "in.pcap");
   link::Headers headers;
   headers.lrh.dlid = {7};
@@ -101,7 +101,7 @@ TEST(Cosim, ReplayFollowsTheCapturedVlAndFailsOnACapturedCrcThatIsWrong) {
 
 TEST(CosimCommand, TheSameSeedGivesTheSameRunAndAnotherSeedAnother) {
   const auto run = [](const char* seed) {
-    const tb::Outcome outcome = run_lemni({"cosim", "--json", "--packets", "101", "--seed", seed});
+    const os::Outcome outcome = run_lemni({"cosim", "--json", "--packets", "101", "--seed", seed});
     EXPECT_EQ(outcome.status, 0) << outcome.output;
     return nlohmann::json::parse(outcome.output);
   };
@@ -119,13 +119,13 @@ TEST(CosimCommand, TheSameSeedGivesTheSameRunAndAnotherSeedAnother) {
 }
 
 TEST(CosimCommand, WritesACaptureThatTsharkDissectsAsInfiniBand) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   const std::string pcap = folder / "link.pcap";
-  const tb::Outcome outcome =
+  const os::Outcome outcome =
       run_lemni({"cosim", "--packets", "40", "--payload", "61", "--pcap", pcap});
   ASSERT_THAT(outcome.output, HasSubstr("40 sent, 40 delivered"));
   std::istringstream lines(
-      tb::run({"tshark", "-r", pcap, "-T", "fields", "-e", "infiniband.lrh.pktlen", "-e",
+      os::run({"tshark", "-r", pcap, "-T", "fields", "-e", "infiniband.lrh.pktlen", "-e",
                "infiniband.bth.opcode", "-e", "infiniband.bth.padcnt"})
           .output);
   int dissected = 0;
@@ -134,9 +134,9 @@ TEST(CosimCommand, WritesACaptureThatTsharkDissectsAsInfiniBand) {
 }
 
 TEST(CosimCommand, RefusesBadOptionsByNameAndOverwritesNothing) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   const std::string kept = folder / "kept.pcap";
-  tb::write_file(kept, "precious");
+  os::write_file(kept, "precious");
   const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
       {{"--ber", "2"}, "--ber"},
       {{"--ppm", "nan"}, "not a number"},
@@ -149,11 +149,11 @@ TEST(CosimCommand, RefusesBadOptionsByNameAndOverwritesNothing) {
       {{"--fst", folder / "no/such/folder.fst"}, "folder.fst"}};
   for (auto [arguments, cause] : cases) {
     arguments.insert(arguments.begin(), {"cosim", "--pcap", kept});
-    const tb::Outcome outcome = run_lemni(arguments);
+    const os::Outcome outcome = run_lemni(arguments);
     EXPECT_EQ(outcome.status, 2) << cause;
     EXPECT_THAT(outcome.output, HasSubstr(cause));
   }
-  EXPECT_EQ(tb::read_file(kept), "precious");
+  EXPECT_EQ(os::read_file(kept), "precious");
 }
 
 TEST(Scoreboard, TellsLostPacketsFromChangedRepeatedAndReorderedOnes) {
@@ -243,11 +243,11 @@ TEST(LongCosim, TheNetworksThatSynthesisGetsRunInLockstepToo) {
 }
 
 TEST(LongCosim, WritesAWaveformWithEverySignalOfItsView) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   expect_all_intact(run_link({.packets = 10, .fst = folder / "link.fst"}), 10);
-  const std::string vcd = tb::run({"fst2vcd", folder / "link.fst"}).output;
+  const std::string vcd = os::run({"fst2vcd", folder / "link.fst"}).output;
   const std::string declarations = vcd.substr(0, vcd.find("$enddefinitions"));
-  std::istringstream view(tb::read_file(folder / "link.gtkw"));
+  std::istringstream view(os::read_file(folder / "link.gtkw"));
   int signals = 0;
   for (std::string line; std::getline(view, line);) {
     if (!line.starts_with("TOP.")) continue;

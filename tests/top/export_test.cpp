@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "tb/design/export.hpp"
-#include "tb/design/sv_text.hpp"
+#include "tb/flow/design/sv_text.hpp"
+#include "tb/flow/export/export.hpp"
 #include "tests/support/environment.hpp"
 
 namespace lemni {
@@ -10,34 +10,34 @@ namespace {
 using test::run_lemni;
 using testing::HasSubstr;
 
-tb::Outcome read_in_yosys(const std::string& top, const std::filesystem::path& folder) {
+os::Outcome read_in_yosys(const std::string& top, const std::filesystem::path& folder) {
   const std::string script = "read_slang --unroll-limit 1000000 -Werror -F files.f --top " + top +
                              "; proc; check -assert; select -assert-none t:$*latch*";
-  return tb::run({"timeout", "600", "yosys", "-q", "-e", ".*", "-p", script}, folder);
+  return os::run({"timeout", "600", "yosys", "-q", "-e", ".*", "-p", script}, folder);
 }
 
 TEST(LongExport, YosysReadsEveryBlockOnItsOwnWithNoWarningAndNoLatch) {
   for (const std::string& top : tb::block_names()) {
-    const tb::ScratchFolder folder;
+    const os::ScratchFolder folder;
     tb::export_design({top}, folder.path());
-    const tb::Outcome outcome = read_in_yosys(top, folder.path());
+    const os::Outcome outcome = read_in_yosys(top, folder.path());
     EXPECT_EQ(outcome.status, 0) << top << ": " << outcome.output;
   }
 }
 
 TEST(Export, GivesSourcesThatYosysReadsWithNoWarningAndNoLatch) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   ASSERT_EQ(run_lemni({"export", folder / "a port", "--top", "ib_port"}).status, 0);
-  const tb::Outcome outcome = read_in_yosys("ib_port", folder / "a port");
+  const os::Outcome outcome = read_in_yosys("ib_port", folder / "a port");
   EXPECT_EQ(outcome.status, 0) << outcome.output;
 }
 
 TEST(Export, MakesSettingsTheDefaultsOfTheTop) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   ASSERT_EQ(
       run_lemni({"export", folder.path(), "--top", "ib_fifo", "--set", "depth = 0x40"}).status, 0);
-  EXPECT_THAT(tb::read_file(folder / "ib_fifo.sv"), HasSubstr("parameter int DEPTH = 64\n"));
-  EXPECT_EQ(tb::read_file(folder / "files.f"), "ib_fifo.sv\n");
+  EXPECT_THAT(os::read_file(folder / "ib_fifo.sv"), HasSubstr("parameter int DEPTH = 64\n"));
+  EXPECT_EQ(os::read_file(folder / "files.f"), "ib_fifo.sv\n");
 }
 
 TEST(Export, ReplacesADefaultOfAnyShape) {
@@ -48,13 +48,13 @@ TEST(Export, ReplacesADefaultOfAnyShape) {
 }
 
 TEST(Export, NamesWhatIsWrongAndWritesNothing) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   const std::vector<std::array<std::string, 3>> cases{
       {"ib_nothing", "A=1", "no block 'ib_nothing'"}, {"ib_fifo", "SIZE=8", "it has DEPTH WIDTH"},
       {"ib_fifo", "DEPTH=five", "whole number"},      {"ib_fifo", "DEPTH", "PARAMETER=VALUE"},
       {"ib_fifo", "DEPTH=5", "power of two"},         {"ib_port", "BYTES=48", "BYTES must be"}};
   for (const auto& [top, setting, cause] : cases) {
-    const tb::Outcome outcome =
+    const os::Outcome outcome =
         run_lemni({"export", folder / "out", "--top", top, "--set", setting});
     EXPECT_EQ(outcome.status, 2) << setting;
     EXPECT_THAT(outcome.output, HasSubstr(cause));
@@ -63,13 +63,13 @@ TEST(Export, NamesWhatIsWrongAndWritesNothing) {
 }
 
 TEST(Export, ReplacesAnEarlierExportButNeverAFileThatTheUserChanged) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   ASSERT_EQ(run_lemni({"export", folder.path(), "--top", "ib_async_fifo"}).status, 0);
   ASSERT_EQ(run_lemni({"export", folder.path(), "--top", "ib_fifo"}).status, 0);
   EXPECT_FALSE(std::filesystem::exists(folder / "ib_sync.sv"));
-  tb::write_file(folder / "ib_fifo.sv", "mine");
+  os::write_file(folder / "ib_fifo.sv", "mine");
   EXPECT_EQ(run_lemni({"export", folder.path(), "--top", "ib_fifo"}).status, 2);
-  EXPECT_EQ(tb::read_file(folder / "ib_fifo.sv"), "mine");
+  EXPECT_EQ(os::read_file(folder / "ib_fifo.sv"), "mine");
 }
 
 }  // namespace

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "tb/cosim/link_run.hpp"
-#include "tb/cosim/port_pair.hpp"
+#include "tb/bench/link/link_run.hpp"
+#include "tb/bench/link/port_pair.hpp"
 
 namespace lemni::cosim {
 namespace {

@@ -5,7 +5,7 @@
 #include <array>
 #include <string>
 
-#include "tb/harness/simulator.hpp"
+#include "tb/bench/harness/simulator.hpp"
 
 namespace lemni::test {
 

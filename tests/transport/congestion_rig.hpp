@@ -11,8 +11,8 @@
 #include "lemni/transport/adapter.hpp"
 #include "lemni/transport/congestion_registers.hpp"
 #include "lemni/transport/pace.hpp"
-#include "tb/rdma/network.hpp"
-#include "tb/rdma/rtl_adapter.hpp"
+#include "tb/bench/rdma/network.hpp"
+#include "tb/bench/rdma/rtl_adapter.hpp"
 
 namespace lemni::test {
 

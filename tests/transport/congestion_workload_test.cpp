@@ -2,11 +2,11 @@
 // may be forgotten. On RTL the event checker holds every packet to the model too.
 #include <gmock/gmock.h>
 
+#include "lemni/check/event_checker.hpp"
 #include "lemni/link/packet.hpp"
 #include "lemni/transport/congestion_registers.hpp"
-#include "tb/rdma/event_checker.hpp"
-#include "tb/rdma/rtl_network.hpp"
-#include "tb/rdma/workload.hpp"
+#include "tb/bench/rdma/rtl_network.hpp"
+#include "tb/bench/rdma/workload.hpp"
 
 namespace lemni::test {
 namespace {
@@ -83,7 +83,7 @@ TEST(LongMarkedWorkload, TheCheckerNamesEachPlantedFault) {
     const auto network = rdma::make_rtl_network(options);
     for (const int side : {0, 1}) network->adapter(side).rtl().plant(fault);
     EXPECT_THROW(run_marked(*network, Reaction::table, {.seed = 3, .messages = 300}, 0),
-                 rdma::Divergence)
+                 check::Divergence)
         << options.faults[fault].original;
   }
 }

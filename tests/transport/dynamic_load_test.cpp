@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <map>
 
+#include "cmodel/os/system.hpp"
+#include "lemni/check/event_checker.hpp"
 #include "lemni/check/monitor.hpp"
 #include "lemni/common/error.hpp"
-#include "tb/design/system.hpp"
-#include "tb/rdma/all_to_all.hpp"
-#include "tb/rdma/event_checker.hpp"
-#include "tb/rdma/rtl_adapter.hpp"
-#include "tb/rdma/scenario.hpp"
+#include "tb/bench/rdma/rtl_adapter.hpp"
+#include "tb/bench/rdma/scenario.hpp"
+#include "tb/tools/all_to_all/all_to_all.hpp"
 #include "tests/transport/scenarios.hpp"
 #include "transport/garbler.hpp"
 #include "transport/rtl_rig.hpp"
@@ -51,7 +51,7 @@ TEST(DynamicWorkload, TheModelDeliversEveryMessageOnceOnAnyWire) {
 
 TEST(DynamicWorkload, TheExampleScenariosPassOnThreeRtlAdapters) {
   const auto example = [](const std::string& name) {
-    return passes(load_scenario(tb::source_root() / "tb/scenarios" / name)).work.coverage;
+    return passes(load_scenario(os::source_root() / "tb/scenarios" / name)).work.coverage;
   };
   auto coverage = example("dynamically-connected.toml");
   coverage.merge(example("reliable-datagram.toml"));
@@ -362,7 +362,7 @@ TEST(LongDynamicAgreement, TheCheckerFindsPlantedFaults) {
   for (std::size_t fault = 0; fault < faults.size(); ++fault) {
     RtlRig rig(make_rtl_network({.capacity = kWithDcAndRd, .faults = faults}));
     for (int side = 0; side < 2; ++side) rig.adapter(side).rtl().plant(static_cast<int>(fault));
-    EXPECT_THROW(run_chaos(rig, 4, 5000), Divergence) << faults[fault].original;
+    EXPECT_THROW(run_chaos(rig, 4, 5000), check::Divergence) << faults[fault].original;
   }
 }
 

@@ -7,7 +7,7 @@
 
 #include "lemni/common/random.hpp"
 #include "lemni/link/packet.hpp"
-#include "tb/rdma/network.hpp"
+#include "tb/bench/rdma/network.hpp"
 
 namespace lemni::rdma {
 

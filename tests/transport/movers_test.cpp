@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <cstring>
 
+#include "lemni/check/event_checker.hpp"
 #include "lemni/common/error.hpp"
 #include "lemni/link/packet.hpp"
 #include "lemni/transport/formats_codec.hpp"
 #include "lemni/transport/formats_commands.hpp"
-#include "tb/rdma/event_checker.hpp"
-#include "tb/rdma/rtl_adapter.hpp"
+#include "tb/bench/rdma/rtl_adapter.hpp"
 #include "transport/rtl_rig.hpp"
 
 namespace lemni::rdma {
@@ -329,7 +329,7 @@ TEST(LongChecker, NamesEachPlantedFault) {
       RtlRig rig(std::move(network));
       copy_between_all_lanes(rig, SendOpcode::write);
     };
-    EXPECT_THAT(run, testing::ThrowsMessage<Divergence>(testing::HasSubstr(message)))
+    EXPECT_THAT(run, testing::ThrowsMessage<check::Divergence>(testing::HasSubstr(message)))
         << fault.module;
     ++index;
   }

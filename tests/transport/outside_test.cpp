@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "tb/capture/capture_writer.hpp"
+#include "cmodel/runtime/capture/capture_writer.hpp"
 #include "tests/check/traces.hpp"
 #include "tests/link/sample_packets.hpp"
 #include "tests/support/environment.hpp"
@@ -126,7 +126,7 @@ class Tshark : public VerbsRig {
  protected:
   /// One line a packet, of the fields that tshark finds in it.
   std::vector<std::string> dissect(End& end) {
-    const tb::ScratchFolder folder;
+    const os::ScratchFolder folder;
     capture::CaptureWriter writer(folder / "sent.pcap");
     for (const Bytes& packet : end.sent) writer.write_packet(packet, 0, 0);
     writer.flush();
@@ -144,7 +144,7 @@ class Tshark : public VerbsRig {
       command.push_back("-einfiniband." + field);
     }
     std::vector<std::string> lines;
-    std::istringstream output(tb::run(command).output);
+    std::istringstream output(os::run(command).output);
     for (std::string line; std::getline(output, line);) {
       if (line.find('\t') == std::string::npos) continue;
       std::istringstream cells(line);

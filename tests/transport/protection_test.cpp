@@ -1,4 +1,4 @@
-#include "tb/rdma/workload_memory.hpp"
+#include "tb/bench/rdma/workload_memory.hpp"
 #include "tests/transport/verbs_rig.hpp"
 
 namespace lemni::test {

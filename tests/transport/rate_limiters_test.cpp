@@ -2,8 +2,8 @@
 #include <gmock/gmock.h>
 
 #include "lemni/common/random.hpp"
-#include "lemni/transport/rate_limiters_twin.hpp"
-#include "tb/harness/lockstep.hpp"
+#include "lemni/transport/twin/rate_limiters_twin.hpp"
+#include "tb/bench/harness/lockstep.hpp"
 
 namespace lemni::transport {
 namespace {

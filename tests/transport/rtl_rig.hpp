@@ -8,7 +8,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "tb/rdma/rtl_network.hpp"
+#include "tb/bench/rdma/rtl_network.hpp"
 
 namespace lemni::rdma {
 

@@ -1,4 +1,4 @@
-#include "tb/rdma/scenario.hpp"
+#include "tb/bench/rdma/scenario.hpp"
 
 #include <gmock/gmock.h>
 
@@ -16,7 +16,7 @@ namespace {
 using testing::HasSubstr;
 
 std::string example_path(const std::string& name) {
-  return tb::source_root() / "tb/scenarios" / (name + ".toml");
+  return os::source_root() / "tb/scenarios" / (name + ".toml");
 }
 
 /// A different wire, memory and length of list for each seed.
@@ -62,7 +62,7 @@ TEST(Scenario, TheRtlEqualsTheModelOnEveryOpcodeAndAnyWire) {
 }
 
 TEST(Scenario, AFileWithAMistakeIsRefusedByLine) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   const std::pair<std::string, std::string> mistakes[] = {
       {"version = 2", "version"},
       {"mesages = 5", "not a key"},
@@ -74,7 +74,7 @@ TEST(Scenario, AFileWithAMistakeIsRefusedByLine) {
       {"queue_pairs = 16\nrc = 15", "need 17"},
       {"max_bytes = 1_000_000\noutstanding = 100", "64 MB"}};
   for (const auto& [text, cause] : mistakes) {
-    tb::write_file(folder / "bad.toml", "\n" + text);
+    os::write_file(folder / "bad.toml", "\n" + text);
     EXPECT_THAT([&] { load_scenario(folder / "bad.toml"); },
                 testing::ThrowsMessage<InputError>(
                     testing::AllOf(HasSubstr("bad.toml:2"), HasSubstr(cause))));
@@ -82,10 +82,10 @@ TEST(Scenario, AFileWithAMistakeIsRefusedByLine) {
 }
 
 TEST(ScenarioCommand, ReportsRecordsAndFailsWhenTheWireIsTooBad) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   const std::string file = folder / "run.toml", pcap = folder / "run.pcap";
-  tb::write_file(file, "medium = 'model'\nrc = 1\nloss = 0.05");
-  const tb::Outcome good =
+  os::write_file(file, "medium = 'model'\nrc = 1\nloss = 0.05");
+  const os::Outcome good =
       test::run_lemni({"cosim", file, "--messages", "77", "--json", "--pcap", pcap});
   ASSERT_EQ(good.status, 0) << good.output;
   const auto report = nlohmann::json::parse(good.output);
@@ -94,8 +94,8 @@ TEST(ScenarioCommand, ReportsRecordsAndFailsWhenTheWireIsTooBad) {
   EXPECT_EQ(checked["packets"], report["packets"]);
   EXPECT_EQ(test::run_lemni({"cosim", file, "--speed", "sdr"}).status, 2);
 
-  tb::write_file(file, "medium = 'model'\nrc = 1\nloss = 0.5");
-  const tb::Outcome bad = test::run_lemni({"cosim", file});
+  os::write_file(file, "medium = 'model'\nrc = 1\nloss = 0.5");
+  const os::Outcome bad = test::run_lemni({"cosim", file});
   EXPECT_EQ(bad.status, 1);
   EXPECT_THAT(bad.output, HasSubstr("retry exceeded"));
 }

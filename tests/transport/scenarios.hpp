@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "tb/rdma/scenario.hpp"
+#include "tb/bench/rdma/scenario.hpp"
 
 namespace lemni::rdma {
 

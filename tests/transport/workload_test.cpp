@@ -1,4 +1,4 @@
-#include "tb/rdma/workload.hpp"
+#include "tb/bench/rdma/workload.hpp"
 
 #include <gmock/gmock.h>
 

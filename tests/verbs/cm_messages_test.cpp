@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "cmodel/runtime/capture/capture_reader.hpp"
+#include "cmodel/runtime/rdmacm/identifier.hpp"
 #include "lemni/link/packet.hpp"
 #include "support/environment.hpp"
-#include "tb/capture/capture_reader.hpp"
-#include "tb/rdmacm/identifier.hpp"
 
 namespace lemni::rdmacm {
 namespace {

@@ -43,7 +43,7 @@ std::string run_script(const std::string& script, std::vector<std::string> optio
   options.insert(options.end(),
                  {"--", "bash", "-c",
                   fmt::format("port={}{}{}", 10'000 + getpid() % 20'000, kPrelude, script)});
-  const tb::Outcome outcome = test::run_lemni(options);
+  const os::Outcome outcome = test::run_lemni(options);
   EXPECT_EQ(outcome.status, 0) << script << '\n' << outcome.output;
   return outcome.output;
 }
@@ -53,8 +53,8 @@ class Programs : public testing::TestWithParam<Setting> {
   /// A reliable service gets noise that loses packets; any other, noise that the FEC removes.
   static std::string run(const std::string& script, bool reliable = true) {
     // Ports tell connections to wait 8 ms for an ACK, and not OpenSM's 2 s.
-    const tb::ScratchFolder folder;
-    tb::write_file(folder / "opensm.conf", "subnet_timeout 10\n");
+    const os::ScratchFolder folder;
+    os::write_file(folder / "opensm.conf", "subnet_timeout 10\n");
     std::vector<std::string> options{"star:2", "--opensm=-F " + (folder / "opensm.conf").string()};
     if (GetParam().roce) options.back() = "--roce";
     if (GetParam().rtl) options.insert(options.end(), {"--rtl", "host0", "--rtl", "host1"});
@@ -155,7 +155,7 @@ TEST(ConnectionManager, ARequestThatComesJustBeforeItsListenerIsTaken) {
 }
 
 TEST(ConnectionManager, TsharkReadsTheHandshakeAndTheCheckerFindsNoBrokenRule) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   const std::string capture = folder / "cm.pcap";
   const std::string output = run_script(fmt::format(R"(
     lemni cable capture host1 {0}
@@ -172,7 +172,7 @@ TEST(ConnectionManager, TsharkReadsTheHandshakeAndTheCheckerFindsNoBrokenRule) {
 }
 
 TEST(RocePrograms, TsharkReadsIpv4Ipv6AndTagsAndTheCheckerFindsNoBrokenRule) {
-  const tb::ScratchFolder folder;
+  const os::ScratchFolder folder;
   const std::string output = run_script(fmt::format(R"(
     lemni cable capture host1 {0}
     both rping -s -V -C 3 -p 7001 -- rping -c -V -C 3 -p 7001 -a host1
@@ -208,7 +208,7 @@ TEST(RocePrograms, WhatOnlyInfiniBandHasIsRefused) {
   for (const auto& [option, cause] : {std::pair{"--rtl=switch0", "is an Ethernet switch"},
                                       {"--sm-node=host0", "excludes --roce"},
                                       {"--vlan=4095", "0 to 4094"}}) {
-    const tb::Outcome outcome = test::run_lemni({"run", "star:2", "--roce", option, "--", "true"});
+    const os::Outcome outcome = test::run_lemni({"run", "star:2", "--roce", option, "--", "true"});
     EXPECT_EQ(outcome.status, 2);
     EXPECT_THAT(outcome.output, HasSubstr(cause));
   }
@@ -238,8 +238,8 @@ TEST(Middleware, UcxAndLibfabricSendTheirBytesThroughTheFabric) {
 }
 
 TEST(Middleware, AnOpenMpiAllReduceOnEightNodesCrossesTheFabric) {
-  const tb::ScratchFolder folder;
-  tb::write_file(folder / "sum.c", R"(
+  const os::ScratchFolder folder;
+  os::write_file(folder / "sum.c", R"(
     #include <mpi.h>
     static int values[1 << 18];
     int main(int count, char** arguments) {
@@ -267,7 +267,7 @@ TEST(LongPyverbs, NoTestOfRdmaCoreFails) {
   const std::string tests = "/usr/share/doc/rdma-core/tests";
   if (!std::filesystem::exists(tests)) GTEST_SKIP() << "this system installs no " << tests;
   for (const char* link : {"--sm-node=host0", "--roce"}) {
-    const tb::ScratchFolder folder;
+    const os::ScratchFolder folder;
     const std::string output = run_script(
         fmt::format(
             "cd {}; cp -r {} .; gunzip tests/*.gz; timeout 900 /usr/bin/python3 tests/run_tests.py",

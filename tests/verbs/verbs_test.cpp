@@ -30,7 +30,7 @@ bool inside_a_run(std::vector<std::string> options = {}) {
   options.insert(options.end(),
                  {"--", "timeout", "300", std::filesystem::read_symlink("/proc/self/exe"),
                   std::string("--gtest_filter=") + test.test_suite_name() + "." + test.name()});
-  const tb::Outcome outcome = test::run_lemni(options);
+  const os::Outcome outcome = test::run_lemni(options);
   EXPECT_EQ(outcome.status, 0) << outcome.output;
   EXPECT_THAT(outcome.output, testing::HasSubstr("[  PASSED  ] 1 test"));
   return false;

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "lemni/fabric/topology.hpp"
+#include "lemni/fabric/topology/topology.hpp"
 #include "lemni/roce/translate.hpp"
 
 namespace lemni::fabric {

@@ -13,7 +13,7 @@
 
 #include "lemni/common/register_bus.hpp"
 #include "lemni/fabric/ethernet.hpp"
-#include "lemni/fabric/topology.hpp"
+#include "lemni/fabric/topology/topology.hpp"
 #include "lemni/link/types.hpp"
 #include "lemni/switch/router.hpp"
 

@@ -2,10 +2,10 @@
 
 #include <cstdint>
 
-#include "lemni/link/link_twin.hpp"
-#include "lemni/mgmt/port_events_twin.hpp"
-#include "lemni/mgmt/registers_twin.hpp"
-#include "lemni/phy/phy_twin.hpp"
+#include "lemni/link/twin/link_twin.hpp"
+#include "lemni/mgmt/twin/port_events_twin.hpp"
+#include "lemni/mgmt/twin/registers_twin.hpp"
+#include "lemni/phy/twin/phy_twin.hpp"
 
 namespace lemni::top {
 

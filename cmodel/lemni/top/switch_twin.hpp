@@ -6,8 +6,8 @@
 
 #include "lemni/common/bits.hpp"
 #include "lemni/common/pins.hpp"
-#include "lemni/mgmt/axi_lite_slave_twin.hpp"
-#include "lemni/switch/input_twin.hpp"
+#include "lemni/mgmt/twin/axi_lite_slave_twin.hpp"
+#include "lemni/switch/twin/input_twin.hpp"
 
 namespace lemni::top {
 

@@ -1,10 +1,10 @@
 #include "lemni/blocks/widths.hpp"
 #include "lemni/common/error.hpp"
-#include "lemni/link/builder_twin.hpp"
-#include "lemni/link/crc_check_twin.hpp"
-#include "lemni/link/crc_insert_twin.hpp"
-#include "lemni/link/parser_twin.hpp"
-#include "lemni/link/unpack_twin.hpp"
+#include "lemni/link/twin/builder_twin.hpp"
+#include "lemni/link/twin/crc_check_twin.hpp"
+#include "lemni/link/twin/crc_insert_twin.hpp"
+#include "lemni/link/twin/parser_twin.hpp"
+#include "lemni/link/twin/unpack_twin.hpp"
 #include "lemni/top/port_twin.hpp"
 
 namespace lemni::blocks {

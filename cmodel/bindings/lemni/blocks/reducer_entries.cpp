@@ -1,5 +1,5 @@
 #include "lemni/blocks/widths.hpp"
-#include "lemni/switch/reducer_twin.hpp"
+#include "lemni/switch/twin/reducer_twin.hpp"
 
 namespace lemni::blocks {
 namespace {

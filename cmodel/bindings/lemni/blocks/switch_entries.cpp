@@ -1,5 +1,5 @@
 #include "lemni/blocks/widths.hpp"
-#include "lemni/switch/router_twin.hpp"
+#include "lemni/switch/twin/router_twin.hpp"
 #include "lemni/top/switch_twin.hpp"
 
 namespace lemni::blocks {

@@ -1,0 +1,317 @@
+#include "lemni/check/event_checker.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "lemni/link/codec.hpp"
+#include "lemni/link/packet.hpp"
+#include "lemni/transport/formats_commands.hpp"
+
+namespace lemni::check {
+namespace {
+
+using transport::Bell;
+using transport::EventKind;
+using transport::Register;
+
+constexpr std::size_t kEventsShown = 12;
+constexpr std::uint64_t kNsPerTick = 4096;
+/// The counters follow an event by a few cycles.
+constexpr std::uint64_t kCounterLagCycles = 16;
+/// Generous: an event stalls while the movers' queues are full.
+constexpr std::uint64_t kLongestEventCycles = 10'000;
+
+std::uint32_t queues_rung_by(Bell bell, const transport::Capacity& capacity) {
+  if (bell == Bell::receive) return capacity.receive_queues;
+  return bell == Bell::consume_notices ? 1 : capacity.completion_queues;
+}
+
+std::string event_text(const transport::Event& event) {
+  constexpr std::array kKinds{"packet",  "skip",     "send",    "respond",
+                              "timeout", "doorbell", "command", "notify"};
+  const char* kind = kKinds.at(static_cast<std::size_t>(event.kind));
+  if (event.kind == EventKind::packet || event.kind == EventKind::command) return kind;
+  if (event.kind != EventKind::doorbell) return fmt::format("{} {}", kind, event.number);
+  return fmt::format("bell {} of {} = {}", static_cast<int>(event.bell), event.number, event.index);
+}
+
+std::string packet_text(std::span<const std::uint8_t> bytes) {
+  const link::Bth bth = link::parse(bytes).headers.bth;
+  return fmt::format("{} to QP {}, PSN {}, {} bytes: {:02x}", link::opcode_name(bth.opcode),
+                     bth.dest_qp, bth.psn.value, bytes.size(),
+                     fmt::join(bytes.first(std::min(bytes.size(), link::kMaxHeaderBytes)), ""));
+}
+
+}  // namespace
+
+EventChecker::EventChecker(transport::Dma& memory, const transport::Capacity& capacity,
+                           int tick_cycles, bool exact)
+    : memory_(memory),
+      capacity_(capacity),
+      tick_cycles_(tick_cycles),
+      exact_(exact),
+      engine_(model_view_, capacity,
+              {[](std::uint32_t /*qp*/) {},
+               [this](std::uint32_t qp, std::optional<std::uint64_t> ns) { set_timer(qp, ns); },
+               [this](std::uint32_t qp, const transport::News& news, const transport::QpSetup&) {
+                 if (news.fecn) ++unanswered_fecns_[qp];
+               }}) {}
+
+void EventChecker::fail(const std::string& what) const {
+  std::string text = fmt::format(
+      "the transport differs from the model at cycle {}: {}\n  its last events:", cycle_, what);
+  std::uint64_t number = events_ - history_.size();
+  for (const auto& event : history_) text += fmt::format(" [{}] {};", ++number, event_text(event));
+  throw Divergence(text);
+}
+
+bool EventChecker::settled() const {
+  return arrivals_.empty() && doorbells_.empty() && to_link_.empty() && to_self_.empty() &&
+         writes_.empty() && early_.empty();
+}
+
+void EventChecker::ModelView::read(std::uint64_t address, std::span<std::uint8_t> bytes) {
+  checker.memory_.read(address, bytes);
+  for (const Write& write : checker.writes_) {
+    const std::uint64_t first = std::max(address, write.address + write.landed);
+    const std::uint64_t end = std::min(address + bytes.size(), write.address + write.bytes.size());
+    if (first < end) {
+      std::copy_n(&write.bytes[first - write.address], end - first, &bytes[first - address]);
+    }
+  }
+}
+
+void EventChecker::ModelView::write(std::uint64_t address, std::span<const std::uint8_t> bytes) {
+  if (bytes.empty()) return;
+  checker.writes_.push_back({address, {bytes.begin(), bytes.end()}, 0, checker.events_});
+}
+
+void EventChecker::RtlView::read(std::uint64_t address, std::span<std::uint8_t> bytes) {
+  checker.memory_.read(address, bytes);
+}
+
+void EventChecker::RtlView::write(std::uint64_t address, std::span<const std::uint8_t> bytes) {
+  if (checker.writes_.empty()) {
+    checker.match_at_next_event([this, address, copy = Bytes(bytes.begin(), bytes.end())] {
+      checker.match(address, copy);
+    });
+  } else {
+    checker.match(address, bytes);
+  }
+  checker.memory_.write(address, bytes);
+}
+
+void EventChecker::match_soon(std::deque<Expected>& expected, const Bytes& packet,
+                              const char* destination) {
+  if (!expected.empty()) return match(expected, packet, destination);
+  match_at_next_event(
+      [this, &expected, packet, destination] { match(expected, packet, destination); });
+}
+
+void EventChecker::match_at_next_event(std::function<void()> comparison) {
+  if (early_.empty()) early_since_ = cycle_;
+  early_.push_back(std::move(comparison));
+}
+
+void EventChecker::match_early_output() {
+  for (const auto& comparison : std::exchange(early_, {})) comparison();
+}
+
+void EventChecker::set_cycle(std::uint64_t cycle) {
+  cycle_ = cycle;
+  if (!early_.empty() && cycle > early_since_ + kLongestEventCycles) match_early_output();
+}
+
+void EventChecker::match(std::uint64_t address, std::span<const std::uint8_t> bytes) {
+  for (std::size_t done = 0; done < bytes.size();) {
+    if (writes_.empty()) {
+      fail(fmt::format("it writes at {:#x}, and the model does not", address + done));
+    }
+    Write& due = writes_.front();
+    const std::size_t count = std::min(bytes.size() - done, due.bytes.size() - due.landed);
+    const auto got = bytes.subspan(done, count);
+    const auto wanted = std::span(due.bytes).subspan(due.landed, count);
+    if (address + done != due.address + due.landed ||
+        (exact_ && !std::ranges::equal(got, wanted))) {
+      fail(fmt::format(
+          "byte {} of a {}-byte write of event {}\n  RTL   {:#x}: {:02x}\n  model {:#x}: {:02x}",
+          due.landed, due.bytes.size(), due.event, address + done, fmt::join(got, ""),
+          due.address + due.landed, fmt::join(wanted, "")));
+    }
+    done += count;
+    due.landed += count;
+    if (due.landed == due.bytes.size()) writes_.pop_front();
+  }
+}
+
+void EventChecker::register_written(std::uint32_t address, std::uint32_t value) {
+  const std::uint32_t bell = (address - address_of(Register::doorbell)) / 4;
+  if (address == address_of(Register::command)) {
+    command_ = value;
+    command_waits_ = true;
+  } else if (address % 4 == 0 && bell > static_cast<int>(Bell::send) &&
+             bell <= static_cast<int>(Bell::consume_notices)) {
+    const transport::Doorbell doorbell{static_cast<std::uint16_t>(value),
+                                       static_cast<std::uint16_t>(value >> 16),
+                                       static_cast<Bell>(bell)};
+    if (doorbell.number < queues_rung_by(doorbell.bell, capacity_)) doorbells_.push_back(doorbell);
+  } else if (transport::CongestionRegisters::holds(address)) {
+    congestion_.write(address, value);
+  } else {
+    engine_.write(address, value);
+  }
+}
+
+bool EventChecker::is_comparable(Register target) const {
+  const auto last_was = [this](transport::Command command) {
+    return !command_waits_ && command_ >> 24 == static_cast<std::uint32_t>(command);
+  };
+  switch (target) {
+    case Register::busy:
+    case Register::faults:
+      return false;
+    case Register::refused:
+      return !command_waits_;
+    case Register::qp_state:
+    case Register::qp_send_psn:
+    case Register::qp_receive_psn:
+      return last_was(transport::Command::query_qp);
+    case Register::rq_limit:
+      return last_was(transport::Command::query_rq);
+    case Register::dropped_packets:
+    case Register::p_key_violations:
+    case Register::q_key_violations:
+      return cycle_ > last_event_cycle_ + kCounterLagCycles;
+    default:
+      return true;
+  }
+}
+
+void EventChecker::register_read(std::uint32_t address, std::uint32_t value) {
+  const auto target = static_cast<Register>(address - transport::kRegisterBase);
+  if (target == Register::busy && value == 0 && command_waits_) {
+    run_command();
+    if (engine_.read(address_of(Register::refused)) == 0) fail("it ignored a command");
+  }
+  // The counters of congestion control depend on its ticks, which are not events.
+  if (address > address_of(transport::CongestionRegister::built_delays) &&
+      address < address_of(transport::CongestionRegister::settings)) {
+    return;
+  }
+  RegisterBus& model = transport::CongestionRegisters::holds(address)
+                           ? static_cast<RegisterBus&>(congestion_)
+                           : engine_;
+  if (is_comparable(target) && model.read(address) != value) {
+    fail(fmt::format("register {:#x} is {:#x}, not {:#x}", address, value, model.read(address)));
+  }
+}
+
+void EventChecker::arrived(Bytes packet, bool looped) {
+  if (looped) match_soon(to_self_, packet, "itself");
+  arrivals_.push_back(std::move(packet));
+}
+
+void EventChecker::match(std::deque<Expected>& expected, const Bytes& packet,
+                         const char* destination) {
+  if (expected.empty()) {
+    fail(fmt::format("only it sends to {}: {}", destination, packet_text(packet)));
+  }
+  const auto& [wanted, event] = expected.front();
+  if (exact_ ? packet != wanted : packet.size() != wanted.size()) {
+    fail(fmt::format("byte {} of the packet of event {}\n  RTL   {}\n  model {}",
+                     std::ranges::mismatch(packet, wanted).in1 - packet.begin(), event,
+                     packet_text(packet), packet_text(wanted)));
+  }
+  expected.pop_front();
+}
+
+void EventChecker::event(const transport::Event& event) {
+  ++events_;
+  last_event_cycle_ = cycle_;
+  history_.push_back(event);
+  if (history_.size() > kEventsShown) history_.pop_front();
+  step_model(event);
+  match_early_output();
+}
+
+void EventChecker::step_model(const transport::Event& event) {
+  switch (event.kind) {
+    case EventKind::packet:
+      take_packet(event.again);
+      if (event.index == 0 && !engine_.reply().empty()) expect(engine_.reply());
+      return;
+    case EventKind::skip:
+      return take_step(engine_.skip(event.number) ? transport::Step::quiet : transport::Step::none);
+    case EventKind::send:
+      return take_step(engine_.send(event.number));
+    case EventKind::respond:
+      return take_step(engine_.respond(event.number));
+    case EventKind::timeout:
+      return take_timeout(event.number);
+    case EventKind::doorbell:
+      return take_doorbell({event.index, event.number, event.bell});
+    case EventKind::command:
+      return run_command();
+    case EventKind::notify:
+      return take_notification(event.number);
+  }
+  fail("its last event is of no kind");
+}
+
+void EventChecker::take_packet(bool again) {
+  if (arrivals_.empty()) fail("it takes a packet that has not arrived");
+  if (engine_.receive(arrivals_.front()) != again) fail("a multicast group has other members");
+  if (!again) arrivals_.pop_front();
+}
+
+void EventChecker::take_step(transport::Step step) {
+  if (step == transport::Step::none) fail("the rules do not allow its last event");
+  if (step == transport::Step::packet) expect(engine_.packet());
+}
+
+void EventChecker::expect(const Bytes& packet) {
+  const link::Lid dlid = link::decode<link::Lrh>(packet).dlid;
+  const bool own = engine_.owns_lid(dlid.value);
+  if (!own) to_link_.push_back({packet, events_});
+  if (own || dlid.is_multicast()) to_self_.push_back({packet, events_});
+}
+
+void EventChecker::set_timer(std::uint32_t qp, std::optional<std::uint64_t> ns) {
+  if (ns) {
+    deadlines_[qp] = cycle_ + hurried_cycles_ + *ns * tick_cycles_ / kNsPerTick;
+  } else {
+    deadlines_.erase(qp);
+  }
+}
+
+void EventChecker::take_notification(std::uint32_t qp) {
+  if (unanswered_fecns_[qp]-- == 0) fail("it sends more CNPs than it has had FECNs");
+  take_step(engine_.notify(qp));
+}
+
+void EventChecker::take_timeout(std::uint32_t qp) {
+  const auto deadline = deadlines_.find(qp);
+  const std::uint64_t now = cycle_ + hurried_cycles_;
+  if (deadline != deadlines_.end() && now < deadline->second) {
+    fail(fmt::format("a timer expires {} cycles early", deadline->second - now));
+  }
+  if (!engine_.timeout(qp)) fail("a timer expires that does not run");
+}
+
+void EventChecker::take_doorbell(const transport::Doorbell& doorbell) {
+  if (doorbells_.empty() || doorbells_.front() != doorbell) fail("that doorbell was not the next");
+  doorbells_.pop_front();
+  engine_.write(address_of(Register::doorbell) + 4 * static_cast<int>(doorbell.bell),
+                std::uint32_t{doorbell.number} << 16 | doorbell.index);
+}
+
+void EventChecker::run_command() {
+  if (!command_waits_) fail("it runs a command that was not written");
+  command_waits_ = false;
+  engine_.write(address_of(Register::command), command_);
+}
+
+}  // namespace lemni::check

@@ -1,0 +1,122 @@
+// Holds an RTL transport to the model. The bench tells it what the host and the link did, and in
+// which order the RTL took its events. It then requires the model's packets and writes, to the bit.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "lemni/transport/congestion_registers.hpp"
+#include "lemni/transport/engine.hpp"
+#include "lemni/transport/formats_registers.hpp"
+
+namespace lemni::check {
+
+class Divergence : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Every call may throw Divergence. The host must see `busy` fall after each command.
+class EventChecker {
+ public:
+  using Bytes = std::vector<std::uint8_t>;
+
+  /// With `exact` false, the values of bytes are not compared: for a host that changes memory while
+  /// the adapter reads it.
+  EventChecker(transport::Dma& memory, const transport::Capacity& capacity, int tick_cycles,
+               bool exact);
+  EventChecker(const EventChecker&) = delete;
+  EventChecker& operator=(const EventChecker&) = delete;
+
+  /// Host memory for the RTL. Each write must be the next one that the model made.
+  transport::Dma& rtl_memory() { return rtl_view_; }
+
+  void set_cycle(std::uint64_t cycle);
+  /// The timers count this cycle as a whole tick.
+  void pass_tick() { hurried_cycles_ += tick_cycles_ - 1; }
+  void register_written(std::uint32_t address, std::uint32_t value);
+  void register_read(std::uint32_t address, std::uint32_t value);
+  void arrived(Bytes packet, bool looped);
+  void event(const transport::Event& event);
+  void sent(const Bytes& packet) { match_soon(to_link_, packet, "the link"); }
+
+  /// The RTL has done all that the events so far call for.
+  [[nodiscard]] bool settled() const;
+  [[nodiscard]] bool timers_run() const { return !deadlines_.empty(); }
+  [[nodiscard]] std::uint64_t events() const { return events_; }
+
+ private:
+  struct Write {
+    std::uint64_t address = 0;
+    Bytes bytes;
+    std::size_t landed = 0;
+    std::uint64_t event = 0;
+  };
+  struct Expected {
+    Bytes packet;
+    std::uint64_t event = 0;
+  };
+
+  /// The model writes at once and the RTL later, so the model sees memory under its own writes.
+  struct ModelView final : transport::Dma {
+    explicit ModelView(EventChecker& owner) : checker(owner) {}
+    void read(std::uint64_t address, std::span<std::uint8_t> bytes) override;
+    void write(std::uint64_t address, std::span<const std::uint8_t> bytes) override;
+    EventChecker& checker;
+  };
+  struct RtlView final : transport::Dma {
+    explicit RtlView(EventChecker& owner) : checker(owner) {}
+    void read(std::uint64_t address, std::span<std::uint8_t> bytes) override;
+    void write(std::uint64_t address, std::span<const std::uint8_t> bytes) override;
+    EventChecker& checker;
+  };
+
+  void set_timer(std::uint32_t qp, std::optional<std::uint64_t> ns);
+  void take_packet(bool again);
+  void take_step(transport::Step step);
+  void expect(const Bytes& packet);
+  void take_notification(std::uint32_t qp);
+  void take_timeout(std::uint32_t qp);
+  void take_doorbell(const transport::Doorbell& doorbell);
+  void run_command();
+  [[nodiscard]] bool is_comparable(transport::Register target) const;
+  void match(std::deque<Expected>& expected, const Bytes& packet, const char* destination);
+  void match(std::uint64_t address, std::span<const std::uint8_t> bytes);
+  /// An event is reported with its last piece, so its first may show at the pins before that.
+  void match_soon(std::deque<Expected>& expected, const Bytes& packet, const char* destination);
+  void match_at_next_event(std::function<void()> comparison);
+  void match_early_output();
+  void step_model(const transport::Event& event);
+  [[noreturn]] void fail(const std::string& what) const;
+
+  transport::Dma& memory_;
+  transport::Capacity capacity_;
+  int tick_cycles_;
+  bool exact_;
+  ModelView model_view_{*this};
+  RtlView rtl_view_{*this};
+  transport::Engine engine_;
+  transport::CongestionRegisters congestion_{capacity_.congestion};
+
+  std::uint64_t cycle_ = 0, hurried_cycles_ = 0, events_ = 0, last_event_cycle_ = 0;
+  std::deque<transport::Event> history_;
+  std::deque<Bytes> arrivals_;
+  std::deque<transport::Doorbell> doorbells_;
+  std::deque<Expected> to_link_, to_self_;
+  std::deque<Write> writes_;
+  std::map<std::uint32_t, std::uint64_t> deadlines_;  // in cycles, by queue pair
+  std::map<std::uint32_t, std::uint64_t> unanswered_fecns_;
+  std::vector<std::function<void()>> early_;
+  std::uint64_t early_since_ = 0;
+  std::uint32_t command_ = ~0U;
+  bool command_waits_ = false;
+};
+
+}  // namespace lemni::check

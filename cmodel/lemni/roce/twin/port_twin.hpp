@@ -1,0 +1,80 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "lemni/common/delay_line.hpp"
+#include "lemni/roce/twin/pfc_twin.hpp"
+#include "lemni/roce/twin/registers_twin.hpp"
+#include "lemni/roce/twin/store_twin.hpp"
+
+namespace lemni::roce {
+
+/// Twin of ib_roce_port. It applies the untimed rules to a frame as its last beat enters, while the
+/// RTL reads the settings along its pipeline: so those that shape a frame under way must not
+/// change.
+class PortTwin {
+ public:
+  struct Inputs {
+    bool rst = false;
+    mgmt::AxiLiteRequest bus;
+    Beat tx, mac_rx, user_tx;
+    bool mac_rx_bad = false;
+    bool rx_ready = false, mac_tx_ready = false, user_rx_ready = false;
+  } in;
+  struct Outputs {
+    mgmt::AxiLiteResponse bus;
+    Beat rx, mac_tx, user_rx;
+    bool tx_ready = false, user_tx_ready = false;
+  } out;
+
+  explicit PortTwin(const PortShape& shape = {}) : shape_(shape), state_(shape) {}
+
+  void clock();
+  void pins(Pins& pins);
+
+ private:
+  static constexpr int kHeaderCycles = 3, kIcrcCycles = 8;
+  enum Stream : std::uint8_t { kRoce, kUser };
+
+  /// A beat on its way to a store. The last of a frame carries the verdict.
+  struct Token {
+    Meter::Step step;
+    std::optional<Stream> store;
+    Fate fate{};
+    StoreTwin::Order order;
+    std::optional<Pause> pause;
+  };
+
+  struct State {
+    explicit State(const PortShape& shape)
+        : registers(shape), pfc(shape), received{StoreTwin(shape.rx_beats), StoreTwin()} {}
+
+    mgmt::AxiLiteSlaveTwin slave;
+    RegistersTwin registers;
+    PfcTwin pfc;
+    Meter mac_meter, packet_meter, user_meter;
+    DelayLine<Token> parsed{kHeaderCycles}, checked{kIcrcCycles};
+    DelayLine<Token> wrapped{kHeaderCycles}, summed{kIcrcCycles};
+    Token from_user;
+    std::optional<Stream> filling;
+    std::array<StoreTwin, 2> received, to_send;
+    Stream source = kRoce;
+    bool in_frame = false;
+    std::uint32_t late_counts = 0;
+  };
+
+  Token take_frame();
+  Token take_packet();
+  /// These three return what to count.
+  std::uint32_t clock_receiver();
+  std::uint32_t clock_sender(std::optional<Stream> taken);
+  std::uint32_t clock_user(bool taken);
+  std::optional<Stream> feed_mac();
+
+  PortShape shape_;
+  State state_;
+};
+
+}  // namespace lemni::roce

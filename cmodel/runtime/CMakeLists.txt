@@ -1,0 +1,10 @@
+find_package(nlohmann_json REQUIRED)
+find_library(PCAP_LIBRARY pcap REQUIRED)
+
+add_subdirectory(preload)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/preload/[^/]*$")
+lemni_private_library(lemni_runtime ${sources})
+target_link_libraries(lemni_runtime PUBLIC lemni_os nlohmann_json::nlohmann_json ${PCAP_LIBRARY})
+add_dependencies(lemni_runtime lemni_preload)

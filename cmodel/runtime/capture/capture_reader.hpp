@@ -1,0 +1,46 @@
+// Reads pcap and pcapng files (link types ERF, INFINIBAND and Ethernet) and raw ERF files, front to
+// back in constant memory.
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cmodel/runtime/capture/record.hpp"
+
+struct pcap;
+
+namespace lemni::capture {
+
+class CaptureReader {
+ public:
+  /// "-" is standard input. Throws InputError unless the file is a capture of one of these.
+  explicit CaptureReader(const std::string& path);
+
+  /// The record's bytes last until the next call. Empty at the end of the file. Where the file is
+  /// cut off or damaged, throws InputError, having given every record before that place.
+  std::optional<Record> next();
+
+ private:
+  void open_pcap();
+  std::optional<Record> next_from_pcap();
+  std::optional<Record> next_from_erf();
+  [[noreturn]] void fail(const std::string& cause) const;
+  [[noreturn]] void fail_in_record(const std::string& damage) const;
+
+  std::string name_;
+  std::vector<char> file_buffer_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;  // until libpcap takes it over
+  std::unique_ptr<pcap, void (*)(pcap*)> pcap_;
+  std::vector<std::uint8_t> erf_record_;
+  std::optional<Record> first_erf_record_;  // read early, to tell ERF from other files
+  std::uint64_t records_ = 0;
+  bool holds_erf_ = false;    // of a pcap file
+  Kind kind_ = Kind::packet;  // of a pcap file without ERF
+  bool seen_infiniband_ = false;
+};
+
+}  // namespace lemni::capture

@@ -1,0 +1,86 @@
+// Between identifiers and their connections.
+#include <algorithm>
+
+#include "cmodel/runtime/rdmacm/files.hpp"
+#include "cmodel/runtime/service/sharing.hpp"
+
+namespace lemni::rdmacm {
+namespace {
+
+Event event_for(Connection::Notice notice) {
+  constexpr std::array kEvents{Event::connect_response, Event::established,  Event::rejected,
+                               Event::unreachable,      Event::disconnected, Event::time_wait_exit};
+  return kEvents[static_cast<int>(notice)];
+}
+
+}  // namespace
+
+Connection& Files::connection_of(std::uint32_t number) {
+  const SharedConnection& connection = identifier(number).connection;
+  if (!connection) verbs::refuse(EINVAL);
+  return *connection;
+}
+
+void Files::follow(Identifier& id) {
+  id.state = State::connecting;
+  id.connection->notify = [this, &id](Connection::Notice notice, int reason) {
+    const bool timed_out = notice == Connection::Notice::unreachable && reason == 0;
+    if (id.uid != 0)
+      queue(*id.file,
+            {id.number, 0, id.event_from_peer(event_for(notice), timed_out ? -ETIMEDOUT : reason)});
+  };
+}
+
+void Files::connect(const rdma_ucm_connect& command) {
+  Identifier& id = identifier(command.id);
+  if (id.state != State::route_resolved || command.conn_param.valid == 0) verbs::refuse(EINVAL);
+  id.connection = std::make_shared<Connection>(Connection{id.transport, id.service(), id.path});
+  id.offer(command.conn_param);
+  follow(id);
+  id.station->manager.connect(id.connection);
+}
+
+void Files::accept(const rdma_ucm_accept& command) {
+  Connection& connection = connection_of(command.id);
+  Identifier& id = identifier(command.id);
+  if (connection.state == Connection::State::req_received) {
+    if (command.conn_param.valid == 0) verbs::refuse(EINVAL);
+    id.offer(command.conn_param);
+    id.uid = command.uid;
+  }
+  if (!id.station->manager.accept(connection)) verbs::refuse(EINVAL);
+}
+
+int Files::take_request(Station& at, const SharedConnection& connection) {
+  const auto found = std::ranges::find_if(identifiers_, [&](const auto& entry) {
+    const Identifier& id = entry.second;
+    return id.station == &at && id.state == State::listening &&
+           id.transport == connection->transport &&
+           connection->service == (std::uint64_t{id.port_space} << 16 | id.source.port());
+  });
+  if (found == identifiers_.end()) return cm::rej::kInvalidService;
+  const Identifier& listener = found->second;
+  const auto waiting =
+      std::ranges::count(listener.file->events, listener.number, &File::Queued::owner);
+  if (waiting >= listener.backlog || identifiers_.size() == kMostIdentifiers)
+    return cm::rej::kNoResources;
+
+  file_ = listener.file;
+  Identifier& id = identifier(create({.ps = listener.port_space}));
+  id.transport = listener.transport;
+  id.ack_timeout = listener.ack_timeout;
+  id.has_device = true;
+  id.path = connection->path;
+  id.connection = connection;
+  if (!id.take_addresses()) {
+    identifiers_.erase(id.number);
+    return cm::rej::kConsumer;
+  }
+  follow(id);
+  rdma_ucm_event_resp event = id.event_from_peer(Event::connect_request, 0);
+  event.uid = listener.uid;
+  queue(*listener.file, {listener.number, 0, event});
+  return 0;
+}
+
+}  // namespace lemni::rdmacm

@@ -1,0 +1,77 @@
+// The open /dev/infiniband/rdma_cm files of a run: what Linux does for librdmacm.
+#pragma once
+
+#include <cstdint>
+#include <map>
+
+#include "cmodel/runtime/preload/verbs_protocol.hpp"
+#include "cmodel/runtime/rdmacm/identifier.hpp"
+
+namespace lemni::rdmacm {
+
+/// librdmacm's table of identifiers holds no more.
+inline constexpr std::uint32_t kMostIdentifiers = 0xffff;
+
+/// A command that fails throws std::system_error.
+class Files {
+ public:
+  explicit Files(run::EventLoop& server) : server_(server), hosts_(server.subnet()) {}
+
+  [[nodiscard]] const Hosts& hosts() const { return hosts_; }
+  /// A byte goes to `socket` for each event.
+  void open(const preload::OpenCm& request, int socket);
+  void close(std::uint64_t file);
+  preload::CmResponse run(const preload::CmCommand& command);
+
+ private:
+  using State = Identifier::State;
+
+  File& file_at(std::uint64_t name);
+  Identifier& identifier(std::uint32_t number);
+  Station& station(int node);
+  void queue(File& file, const File::Queued& event);
+  void raise(const Identifier& id, Event kind, int status = 0);
+  static void signal(File& file);
+  std::deque<File::Queued> withdraw(File& file,
+                                    const std::function<bool(const File::Queued&)>& which);
+  rdma_ucm_event_resp next_event();
+  std::uint32_t create(const rdma_ucm_create_id& command);
+  std::uint32_t destroy(Identifier& id);
+  std::uint32_t migrate(std::uint32_t number, File& from);
+  void set_option(const rdma_ucm_set_option& command, std::span<const std::uint8_t> value);
+
+  // addressing.cpp
+  void bind(Identifier& id, Address address);
+  void attach_device(Identifier& id) const;
+  [[nodiscard]] bool is_taken(const Identifier& id, std::uint16_t port, bool listening) const;
+  void listen(Identifier& id, std::uint32_t backlog);
+  [[nodiscard]] std::optional<int> node_for(const Identifier& id) const;
+  void resolve_address(const rdma_ucm_resolve_ip& command);
+  void resolve_route(Identifier& id);
+  std::uint32_t join(const rdma_ucm_join_ip_mcast& command);
+  std::uint32_t leave(std::uint32_t number);
+  static void leave_group(Station& at, const link::Gid& group);
+
+  // connecting.cpp
+  void follow(Identifier& id);
+  void connect(const rdma_ucm_connect& command);
+  void accept(const rdma_ucm_accept& command);
+  int take_request(Station& at, const SharedConnection& connection);
+  Connection& connection_of(std::uint32_t number);
+
+  run::EventLoop& server_;
+  Hosts hosts_;
+  std::map<int, Station> stations_;
+  std::map<std::uint64_t, File> files_;
+  std::map<std::uint32_t, Identifier> identifiers_;
+  std::map<std::uint32_t, Membership> memberships_;
+  std::uint32_t last_identifier_ = 0;
+  std::uint32_t last_membership_ = 0;
+  std::uint16_t last_port_ = 0;
+
+  /// Of the command in hand.
+  File* file_ = nullptr;
+  std::uint32_t withdrawn_ = 0;
+};
+
+}  // namespace lemni::rdmacm

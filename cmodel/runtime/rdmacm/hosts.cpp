@@ -1,0 +1,66 @@
+#include "cmodel/runtime/rdmacm/hosts.hpp"
+
+#include <cstring>
+
+#include "cmodel/runtime/service/sharing.hpp"
+#include "lemni/common/text_file.hpp"
+
+namespace lemni::rdmacm {
+
+Address Address::ipv4(std::uint32_t address) {
+  const sockaddr_in given{.sin_family = AF_INET, .sin_addr = {htonl(address)}};
+  Address result;
+  std::memcpy(&result.raw, &given, sizeof given);
+  return result;
+}
+
+std::optional<std::uint32_t> Address::ipv4() const {
+  if (raw.sin6_family == AF_INET) return ntohl(raw.sin6_flowinfo);  // where sin_addr lies
+  if (IN6_IS_ADDR_V4MAPPED(&raw.sin6_addr)) return ntohl(raw.sin6_addr.s6_addr32[3]);
+  return std::nullopt;
+}
+
+bool Address::is_wildcard() const {
+  const auto address = ipv4();
+  return address ? *address == INADDR_ANY : IN6_IS_ADDR_UNSPECIFIED(&raw.sin6_addr);
+}
+
+bool Address::names_no_node() const {
+  // Debian gives the machine's own name 127.0.1.1.
+  const auto address = ipv4();
+  return is_wildcard() ||
+         (address ? *address >> 16 == 0x7f00 : IN6_IS_ADDR_LOOPBACK(&raw.sin6_addr));
+}
+
+bool Address::is_multicast() const {
+  const auto address = ipv4();
+  return address ? IN_MULTICAST(*address) : IN6_IS_ADDR_MULTICAST(&raw.sin6_addr);
+}
+
+Hosts::Hosts(run::Subnet& subnet)
+    : subnet_(subnet), ports_(subnet.fabric().topology().nodes.size()) {
+  for (const auto [node, port] : subnet.fabric().topology().adapter_ports()) {
+    if (ports_[node] == 0) ports_[node] = port;
+  }
+}
+
+std::optional<int> Hosts::at(const Address& address) const {
+  const std::uint32_t node = address.ipv4().value_or(0) - fabric::ipv4_address(0);
+  return node < ports_.size() && ports_[node] != 0 ? std::optional<int>(node) : std::nullopt;
+}
+
+int Hosts::named(const std::string& name) const {
+  if (lower_case(name) == "localhost") verbs::refuse(ENOENT);
+  return adapter(subnet_.fabric().topology().find(name)).node;
+}
+
+fabric::Endpoint Hosts::adapter(std::uint32_t node) const {
+  if (node >= ports_.size() || ports_[node] == 0) verbs::refuse(ENODEV);
+  return {static_cast<int>(node), ports_[node]};
+}
+
+const mgmt::EndPort& Hosts::end_port(int node) const {
+  return subnet_.firmware(node).sma().end_port(ports_[node]);
+}
+
+}  // namespace lemni::rdmacm

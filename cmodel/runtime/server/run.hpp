@@ -1,0 +1,39 @@
+// `lemni run`, and the commands that work inside it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace lemni::run {
+
+class RtlFactory;
+
+struct Options {
+  std::string topology;
+  std::vector<std::string> command;
+  std::string node;  ///< The command's. By default, the topology's home.
+  std::vector<std::string> rtl;
+  const RtlFactory* rtl_factory = nullptr;
+  std::vector<std::pair<std::string, std::string>> captures;  ///< A port and a file.
+  bool roce = false;  ///< The fabric is an Ethernet, and has no subnet manager.
+  std::optional<std::uint16_t> vlan;
+  bool no_sm = false;
+  std::string sm_node;
+  std::vector<std::string> sm_options;
+  std::string sm_log;
+  double sm_timeout = 600;  ///< Seconds.
+};
+
+/// Returns the command's exit status.
+int run_command(const Options& options);
+
+/// Becomes `command` on a node. It returns only if that cannot start, with a shell's status.
+int exec_on(const std::string& node, const std::vector<std::string>& command);
+
+/// One request to the fabric that this program runs in. Throws InputError with a refusal's cause.
+std::string ask(const std::string& verb, const std::string& subject, const std::string& value = "");
+
+}  // namespace lemni::run

@@ -1,0 +1,209 @@
+#include "cmodel/runtime/subnet/subnet.hpp"
+
+#include <algorithm>
+
+#include "cmodel/runtime/subnet/mad_queues.hpp"
+#include "lemni/common/error.hpp"
+#include "lemni/fabric/adapter_node.hpp"
+#include "lemni/fabric/dcqcn.hpp"
+#include "lemni/mgmt/mad_packet.hpp"
+#include "lemni/mgmt/registers.hpp"
+#include "lemni/transport/congestion_registers.hpp"
+
+namespace lemni::run {
+
+struct SharedHostMemory final : host::SparseMemory {
+  void read(std::uint64_t address, std::span<std::uint8_t> bytes) override {
+    address < tenant.first_address ? SparseMemory::read(address, bytes)
+                                   : tenant.memory->read(address, bytes);
+  }
+  void write(std::uint64_t address, std::span<const std::uint8_t> bytes) override {
+    address < tenant.first_address ? SparseMemory::write(address, bytes)
+                                   : tenant.memory->write(address, bytes);
+  }
+
+  Tenant tenant;
+};
+
+/// One port of an adapter, with the host behind it.
+struct AdapterPort {
+  /// The model is emptied after every packet. RTL may get a whole RMPP window first.
+  static constexpr unsigned kModelDepth = 2, kRtlDepth = 64;
+  /// The model pays only for what is used.
+  static constexpr transport::Capacity kModelCapacity{.queue_pairs = 16384,
+                                                      .completion_queues = 16384,
+                                                      .regions = 65536,
+                                                      .paths = 65536,
+                                                      .members = 256,
+                                                      .congestion = true};
+
+  AdapterPort(fabric::Fabric& fabric, fabric::Endpoint port, const RtlFactory* rtl)
+      : device(rtl ? rtl->make_adapter(fabric, port, memory, {.congestion = true})
+                   : std::make_unique<fabric::ModelAdapter>(fabric, port, memory, kModelCapacity)),
+        driver(*device, memory),
+        queues(driver, memory, port.port, rtl ? kRtlDepth : kModelDepth) {}
+
+  SharedHostMemory memory;
+  std::unique_ptr<fabric::AdapterNode> device;
+  host::Driver driver;
+  MadQueues queues;
+};
+
+/// An adapter's MADs go through its transport. The other nodes' come here as packets.
+class ManagedNode final : public mgmt::Platform, public fabric::Core {
+ public:
+  ManagedNode(fabric::Fabric& fabric, int node, const RtlFactory* rtl)
+      : fabric_(fabric), node_(node), firmware_(equip(rtl), *this) {
+    for (const auto& each : adapter_ports_) {
+      each->device->on_progress = [this, port = each.get()] {
+        port->queues.poll(firmware_);
+        port->memory.tenant.on_progress();
+      };
+    }
+    const mgmt::Identity& identity = firmware_.identity();
+    if (!adapter_ports_.empty()) return;
+    violations_.resize(identity.end_port(identity.last_port()) + 1);
+    for (int port = identity.first_port(); port < std::ssize(violations_); ++port) {
+      fabric.attach({node, port}, *this);
+    }
+  }
+
+  mgmt::Firmware& firmware() { return firmware_; }
+  AdapterPort& adapter(int port) { return *adapter_ports_.at(port - 1); }
+
+  RegisterBus& port_registers(int port) override { return fabric_.port_registers({node_, port}); }
+  RegisterBus& switch_registers() override { return fabric_.switch_registers(node_); }
+  RegisterBus* transport_registers(int port) override {
+    return adapter_ports_.empty() ? nullptr : adapter(port).device.get();
+  }
+
+  void transmit(const mgmt::Mad& mad, const mgmt::MadAddress& to) override {
+    if (!adapter_ports_.empty()) return adapter(to.port).queues.send(mad, to);
+    fabric_.send({node_, to.port}, mgmt::pack_mad(mad, to, firmware_.sma().end_port(to.port)));
+  }
+  void set_lid(int port, link::Lid lid, unsigned lmc) override {
+    if (!adapter_ports_.empty()) adapter(port).driver.set_lid(lid, lmc);
+  }
+  void set_p_key(int port, unsigned index, std::uint16_t key) override {
+    if (!adapter_ports_.empty()) adapter(port).driver.set_pkey(index, key);
+  }
+  void set_gid(int port, unsigned index, const link::Gid& gid) override {
+    if (!adapter_ports_.empty()) adapter(port).driver.set_gid(index, gid);
+  }
+  mgmt::KeyViolations violations(int port) override {
+    if (adapter_ports_.empty()) return violations_[port];
+    const host::Violations counted = adapter(port).driver.violations();
+    return {counted.pkey, counted.qkey};
+  }
+
+  [[nodiscard]] std::uint64_t now_ns() const override {
+    return fabric_.now() / fabric::kNanosecond;
+  }
+  void wake_at(std::uint64_t time_ns) override {
+    fabric_.wake_at(std::max(fabric_.now(), time_ns * fabric::kNanosecond), *this);
+  }
+  void wake() override { firmware_.wake(); }
+
+  void receive(fabric::Delivery packet) override {
+    mgmt::Mad mad;
+    mgmt::MadAddress from{.port = packet.port()};
+    const auto result =
+        mgmt::unpack_mad(packet.bytes(), firmware_.sma().end_port(from.port), mad, from);
+    if (result == mgmt::Unpacked::mad) return firmware_.receive(mad, from);
+    mgmt::KeyViolations& counted = violations_[firmware_.identity().end_port(from.port)];
+    counted.p_key += result == mgmt::Unpacked::bad_p_key;
+    counted.q_key += result == mgmt::Unpacked::bad_q_key;
+  }
+
+ private:
+  [[nodiscard]] fabric::Endpoint first_cabled_port() const {
+    fabric::Endpoint port{node_, 1};
+    while (port.port < fabric_.topology().nodes[node_].ports() && !fabric_.peer(port)) ++port.port;
+    return port;
+  }
+
+  void start_roce(int port) {
+    adapter(port).driver.set_lid(fabric::roce_lid(node_));
+    write_congestion(*adapter(port).device, fabric::dcqcn_settings(fabric_.rate({node_, port})));
+  }
+
+  /// Makes what the firmware will run on.
+  mgmt::Identity equip(const RtlFactory* rtl) {
+    const fabric::Node& node = fabric_.topology().nodes[node_];
+    mgmt::Identity identity{static_cast<mgmt::NodeType>(node.kind),
+                            node.description,
+                            node.guid,
+                            node.system_guid,
+                            node.vendor_id,
+                            node.device_id,
+                            node.port_guids};
+    if (rtl && node.kind == fabric::NodeKind::router) {
+      throw InputError(node.description + " is a router, and cannot run as RTL");
+    }
+    if (fabric_.is_ethernet()) {
+      if (rtl && node.is_switch())
+        throw InputError(node.description + " is an Ethernet switch, and cannot run as RTL");
+      std::ranges::copy(fabric::roce_gids(first_cabled_port()),
+                        std::back_inserter(identity.roce_gids));
+    }
+    if (rtl && node.is_switch()) crossbar_ = rtl->make_switch(fabric_, node_);
+    for (int port = 1; node.kind == fabric::NodeKind::adapter && port <= node.ports(); ++port) {
+      adapter_ports_.push_back(
+          std::make_unique<AdapterPort>(fabric_, fabric::Endpoint{node_, port}, rtl));
+      identity.p_keys = adapter(port).driver.limits().pkeys;
+      identity.guids = std::min(adapter(port).driver.limits().gids, 8U);
+      if (fabric_.is_ethernet()) start_roce(port);
+    }
+    return identity;
+  }
+
+  fabric::Fabric& fabric_;
+  int node_;
+  std::unique_ptr<fabric::Crossbar> crossbar_;
+  std::vector<std::unique_ptr<AdapterPort>> adapter_ports_;
+  std::vector<mgmt::KeyViolations> violations_;  ///< By end port, where there is no transport.
+  mgmt::Firmware firmware_;
+};
+
+Subnet::Subnet(fabric::Fabric& fabric, const RtlNodes& rtl)
+    : fabric_(&fabric), has_rtl_(!rtl.nodes.empty()) {
+  if (has_rtl_ && rtl.factory == nullptr) {
+    throw InputError("no node can run as RTL: this program was built with LEMNI_RTL=OFF");
+  }
+  for (int node = 0; node < std::ssize(fabric.topology().nodes); ++node) {
+    const RtlFactory* factory = std::ranges::count(rtl.nodes, node) != 0 ? rtl.factory : nullptr;
+    nodes_.push_back(std::make_unique<ManagedNode>(fabric, node, factory));
+  }
+  fabric.on_link_change = [this](fabric::Endpoint end) {
+    firmware(end.node).link_changed(end.port);
+  };
+}
+
+Subnet::~Subnet() {
+  fabric_->on_link_change = [](fabric::Endpoint) {};
+}
+
+link::PortState Subnet::state(fabric::Endpoint port) const {
+  return static_cast<link::PortState>(
+      fabric_->port_registers(port).read(mgmt::reg("port_state").address));
+}
+
+mgmt::Firmware& Subnet::firmware(int node) const { return nodes_.at(node)->firmware(); }
+
+host::Driver& Subnet::driver(fabric::Endpoint port) const {
+  return nodes_.at(port.node)->adapter(port.port).driver;
+}
+
+host::Memory& Subnet::memory(fabric::Endpoint port) const {
+  return nodes_.at(port.node)->adapter(port.port).memory;
+}
+
+RegisterBus& Subnet::transport(fabric::Endpoint port) const {
+  return *nodes_.at(port.node)->adapter(port.port).device;
+}
+
+void Subnet::share(fabric::Endpoint port, Tenant tenant) {
+  nodes_.at(port.node)->adapter(port.port).memory.tenant = std::move(tenant);
+}
+
+}  // namespace lemni::run

@@ -1,0 +1,49 @@
+// A fabric whose nodes have their firmware, and whose adapters have their transport and driver.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "cmodel/runtime/subnet/rtl_factory.hpp"
+#include "lemni/fabric/fabric.hpp"
+#include "lemni/host/driver.hpp"
+#include "lemni/link/port_state.hpp"
+#include "lemni/mgmt/firmware.hpp"
+
+namespace lemni::run {
+
+class ManagedNode;
+
+/// A user of an adapter beside the firmware.
+struct Tenant {
+  transport::Dma* memory = nullptr;  ///< It takes the accesses from `first_address` up.
+  std::uint64_t first_address = UINT64_MAX;
+  std::function<void()> on_progress = [] {};
+};
+
+/// It attaches a core to every end port, and so must stay until the fabric has run for the last
+/// time.
+class Subnet {
+ public:
+  explicit Subnet(fabric::Fabric& fabric, const RtlNodes& rtl = {});
+  ~Subnet();
+
+  [[nodiscard]] fabric::Fabric& fabric() const { return *fabric_; }
+  [[nodiscard]] bool has_rtl() const { return has_rtl_; }
+  [[nodiscard]] link::PortState state(fabric::Endpoint port) const;
+  [[nodiscard]] mgmt::Firmware& firmware(int node) const;
+  /// Of an adapter's port. QP0 and QP1 are taken.
+  [[nodiscard]] host::Driver& driver(fabric::Endpoint port) const;
+  [[nodiscard]] host::Memory& memory(fabric::Endpoint port) const;
+  /// The registers under the driver, for what it does not set: congestion control.
+  [[nodiscard]] RegisterBus& transport(fabric::Endpoint port) const;
+  void share(fabric::Endpoint port, Tenant tenant);
+
+ private:
+  fabric::Fabric* fabric_;
+  bool has_rtl_;
+  std::vector<std::unique_ptr<ManagedNode>> nodes_;
+};
+
+}  // namespace lemni::run

@@ -1,0 +1,138 @@
+#include "cmodel/runtime/umad/sysfs.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <bit>
+
+#include "cmodel/os/system.hpp"
+#include "lemni/phy/link_mode.hpp"
+
+namespace lemni::umad {
+namespace {
+
+namespace info = mgmt::port_info;
+
+constexpr const char* kDevice = "lemni0";
+
+std::string grouped(std::uint64_t value) {
+  return fmt::format("{:04x}:{:04x}:{:04x}:{:04x}", value >> 48, value >> 32 & 0xffff,
+                     value >> 16 & 0xffff, value & 0xffff);
+}
+
+std::string numbered(std::uint64_t number, std::initializer_list<const char*> names) {
+  return fmt::format("{}: {}", number, number - 1 < names.size() ? names.begin()[number - 1] : "?");
+}
+
+/// As Linux rounds it: "100 Gb/sec (4X EDR)".
+std::string rate_text(mgmt::Firmware& node, int port) {
+  constexpr std::array kLaneRates{2.5, 5.0, 10.0, 10.0, 14.0, 25.0, 50.0, 100.0};
+  const mgmt::Attribute data = own_port_info(node, port);
+  const phy::Speed speed = active_speed(node, port);
+  const int lanes = phy::widest(info::width_active.of(data));
+  return fmt::format("{:g} Gb/sec ({}X {})", kLaneRates.at(static_cast<int>(speed)) * lanes, lanes,
+                     phy::to_string(speed));
+}
+
+}  // namespace
+
+mgmt::Attribute own_port_info(mgmt::Firmware& node, int port) {
+  mgmt::Attribute data{};
+  node.sma().answer(mgmt::SubnetAttribute::port_info,
+                    {.modifier = static_cast<std::uint32_t>(port), .arrival = port, .data = data});
+  return data;
+}
+
+phy::Speed active_speed(mgmt::Firmware& node, int port) {
+  const mgmt::Attribute data = own_port_info(node, port);
+  mgmt::Attribute fdr10{};
+  node.sma().link_of(port).fdr10_info({.data = fdr10});
+  const std::uint64_t bit = mgmt::fdr10_info::active.of(fdr10) ? phy::mask(phy::Speed::fdr10)
+                            : info::extended_active.of(data)   ? info::extended_active.of(data) << 4
+                                                               : info::speed_active.of(data);
+  return static_cast<phy::Speed>(std::countr_zero(bit));
+}
+
+Sysfs::Sysfs(std::filesystem::path folder, mgmt::Firmware& node) : folder_(std::move(folder)) {
+  const mgmt::Identity& identity = node.identity();
+  const std::string device = fmt::format("infiniband/{}/", kDevice);
+  add(device + "node_type",
+      numbered(static_cast<unsigned>(identity.type), {"CA", "switch", "router"}));
+  add(device + "node_guid", grouped(identity.guid));
+  add(device + "sys_image_guid", grouped(identity.system_guid));
+  add(device + "node_desc", identity.description);
+  add(device + "hca_type", "Lemni");
+  add(device + "device/net/lo/type", "772");  // Nodes' IP addresses are on the loopback interface.
+  add("infiniband_mad/abi_version", "5");
+  for (int port = identity.first_port(); port <= identity.end_port(identity.last_port()); ++port) {
+    for (const char* kind : {"umad", "issm"}) {
+      const auto file = fmt::format("infiniband_mad/{}{}/", kind, port - identity.first_port());
+      add(file + "ibdev", kDevice);
+      add(file + "port", std::to_string(port));
+    }
+    add_port(node, port);
+  }
+  refresh("");
+}
+
+void Sysfs::add(const std::string& path, std::function<std::string()> text) {
+  std::filesystem::create_directories((folder_ / path).parent_path());
+  entries_.push_back({path, std::move(text)});
+}
+
+void Sysfs::add(const std::string& path, std::string text) {
+  add(path, [text = std::move(text)] { return text; });
+}
+
+void Sysfs::add_port(mgmt::Firmware& node, int port) {
+  const std::string at = fmt::format("infiniband/{}/ports/{}/", kDevice, port);
+  const mgmt::EndPort& end = node.sma().end_port(port);
+  add(at + "link_layer", end.is_ethernet() ? "Ethernet" : "InfiniBand");
+  add(at + "lid", [&end] { return fmt::format("{:#x}", end[info::lid]); });
+  add(at + "sm_lid", [&end] { return fmt::format("{:#x}", end[info::sm_lid]); });
+  add(at + "sm_sl", [&end] { return std::to_string(end[info::sm_sl]); });
+  add(at + "lid_mask_count", [&end] { return std::to_string(end[info::lmc]); });
+  add(at + "cap_mask", [&end] { return fmt::format("{:#010x}", end[info::capabilities]); });
+  add(at + "rate", [&node, port] { return rate_text(node, port); });
+  add(at + "state", [&node, port] {
+    return numbered(info::state.of(own_port_info(node, port)), {"DOWN", "INIT", "ARMED", "ACTIVE"});
+  });
+  add(at + "phys_state", [&node, port] {
+    return numbered(info::physical_state.of(own_port_info(node, port)),
+                    {"Sleep", "Polling", "Disabled", "PortConfigurationTraining", "LinkUp",
+                     "LinkErrorRecovery", "Phy Test"});
+  });
+  for (unsigned index = 0; index < end.p_keys().size(); ++index) {
+    add(fmt::format("{}pkeys/{}", at, index),
+        [&end, index] { return fmt::format("{:#06x}", end.p_keys()[index]); });
+  }
+  for (unsigned index = 0; index < end.gids(); ++index) {
+    add(fmt::format("{}gids/{}", at, index), [&end, index] {
+      const link::Gid gid = end.gid(index);
+      return grouped(mgmt::MadField{0, 64}.of(gid)) + ':' + grouped(mgmt::MadField{64, 64}.of(gid));
+    });
+    if (!end.is_ethernet()) continue;
+    add(fmt::format("{}gid_attrs/types/{}", at, index), "RoCE v2");
+    add(fmt::format("{}gid_attrs/ndevs/{}", at, index), "lo");
+  }
+  for (const mgmt::counters::Entry& counter : mgmt::counters::kPortCounters) {
+    add(at + "counters/" + counter.file, [&node, port, &counter] {
+      return std::to_string(node.pma().report(port, counter.quantity));
+    });
+  }
+}
+
+void Sysfs::refresh(std::string_view path) {
+  const std::string start = std::filesystem::path(path).lexically_normal();
+  for (Entry& entry : entries_) {
+    if (!entry.path.starts_with(start)) continue;
+    std::string text = entry.text() + '\n';
+    if (text == entry.written) continue;
+    // Another program may be reading the old one.
+    os::write_file(folder_ / "next", text);
+    std::filesystem::rename(folder_ / "next", folder_ / entry.path);
+    entry.written = std::move(text);
+  }
+}
+
+}  // namespace lemni::umad

@@ -1,0 +1,195 @@
+#include "cmodel/runtime/verbs/device.hpp"
+
+#include <endian.h>
+
+#include <algorithm>
+
+#include "cmodel/runtime/umad/sysfs.hpp"
+#include "lemni/phy/link_mode.hpp"
+#include "lemni/roce/address.hpp"
+
+namespace lemni::verbs {
+
+Device::Device(run::Subnet& subnet, fabric::Endpoint used, std::function<void()> flush_memories)
+    : port(used),
+      is_ethernet(subnet.fabric().is_ethernet()),
+      driver(subnet.driver(used)),
+      flush_all(std::move(flush_memories)),
+      subnet_(subnet),
+      firmware_(subnet.firmware(used.node)),
+      last_seen_(look()) {
+  subnet.share(port, {&memory, ProcessMemory::kFirstAddress, [this] { progressed_ = true; }});
+}
+
+Device::~Device() { subnet_.share(port, {}); }
+
+preload::OpenedDevice Device::describe() const {
+  const mgmt::Identity& identity = firmware_.identity();
+  const host::Limits& limits = driver.limits();
+  const auto number = [](std::uint32_t limit) { return static_cast<int>(limit); };
+  return {{.fw_ver = "1.0.0",
+           .node_guid = htobe64(identity.guid),
+           .sys_image_guid = htobe64(identity.system_guid),
+           .max_mr_size = kLargestRegion,
+           .page_size_cap = host::kPageBytes,
+           .vendor_id = identity.vendor_id,
+           .vendor_part_id = identity.device_id,
+           .max_qp = number(limits.queue_pairs - 2),
+           .max_qp_wr = number(limits.depth),
+           .device_cap_flags = IBV_DEVICE_BAD_PKEY_CNTR | IBV_DEVICE_BAD_QKEY_CNTR |
+                               IBV_DEVICE_PORT_ACTIVE_EVENT | IBV_DEVICE_SYS_IMAGE_GUID |
+                               IBV_DEVICE_RC_RNR_NAK_GEN | IBV_DEVICE_XRC,
+           .max_sge = number(limits.sges),
+           .max_sge_rd = number(limits.sges),
+           .max_cq = number(limits.completion_queues),
+           .max_cqe = kDeepestCq,
+           .max_mr = number(limits.regions),
+           .max_pd = UINT16_MAX,
+           .max_qp_rd_atom = number(limits.reads),
+           .max_res_rd_atom = number(limits.reads * limits.queue_pairs),
+           .max_qp_init_rd_atom = number(limits.reads),
+           .atomic_cap = IBV_ATOMIC_HCA,
+           .max_mcast_grp = number(limits.multicast_attachments),
+           .max_mcast_qp_attach = number(limits.multicast_attachments),
+           .max_total_mcast_qp_attach = number(limits.multicast_attachments),
+           .max_ah = INT32_MAX,
+           .max_srq = number(limits.shared_queues),
+           .max_srq_wr = number(limits.depth),
+           .max_srq_sge = number(limits.sges),
+           .max_pkeys = static_cast<std::uint16_t>(limits.pkeys),
+           .phys_port_cnt = static_cast<std::uint8_t>(identity.last_port())},
+          static_cast<std::uint8_t>(port.port),
+          static_cast<std::uint8_t>(last_seen_.tables.gid_count),
+          is_ethernet};
+}
+
+ibv_port_attr Device::port_attributes(int number) const {
+  namespace info = mgmt::port_info;
+  const preload::PortTables tables = port_tables(number);
+  const mgmt::Attribute data = umad::own_port_info(firmware_, number);
+  ibv_port_attr answer{
+      .gid_tbl_len = static_cast<int>(tables.gid_count),
+      .max_msg_sz = 1U << 31,
+      .pkey_tbl_len = static_cast<std::uint16_t>(tables.p_key_count),
+      .active_speed = static_cast<std::uint8_t>(phy::mask(umad::active_speed(firmware_, number))),
+      .link_layer = IBV_LINK_LAYER_INFINIBAND};
+  const auto copy = [&]<class Field>(Field& to, mgmt::MadField from) {
+    to = static_cast<Field>(from.of(data));
+  };
+  copy(answer.state, info::state);
+  copy(answer.max_mtu, info::mtu_cap);
+  copy(answer.active_mtu, info::neighbor_mtu);
+  copy(answer.port_cap_flags, info::capabilities);
+  copy(answer.bad_pkey_cntr, info::p_key_violations);
+  copy(answer.qkey_viol_cntr, info::q_key_violations);
+  copy(answer.lid, info::lid);
+  copy(answer.sm_lid, info::sm_lid);
+  copy(answer.lmc, info::lmc);
+  copy(answer.max_vl_num, info::vl_cap);
+  copy(answer.sm_sl, info::sm_sl);
+  copy(answer.subnet_timeout, info::subnet_timeout);
+  copy(answer.active_width, info::width_active);
+  copy(answer.phys_state, info::physical_state);
+  copy(answer.port_cap_flags2, info::capabilities2);
+  if (is_ethernet) {
+    answer.link_layer = IBV_LINK_LAYER_ETHERNET;
+    answer.flags = IBV_QPF_GRH_REQUIRED;
+  }
+  return answer;
+}
+
+preload::PortTables Device::port_tables(int number) const {
+  if (number < 1 || number > firmware_.identity().last_port()) refuse(EINVAL);
+  const mgmt::EndPort& end = firmware_.sma().end_port(number);
+  preload::PortTables tables{};
+  tables.gid_count = std::min<std::size_t>(end.gids(), std::size(tables.gids));
+  tables.p_key_count = std::min(end.p_keys().size(), std::size(tables.p_keys));
+  for (unsigned index = 0; index < tables.gid_count; ++index)
+    std::ranges::copy(end.gid(index), tables.gids[index].raw);
+  std::copy_n(end.p_keys().begin(), tables.p_key_count, tables.p_keys);
+  return tables;
+}
+
+host::Path Device::path_of(const ibv_ah_attr& given) const {
+  host::Path path = to_path(given);
+  if (!is_ethernet) return path;
+  path.dlid = fabric().resolve(to_gid(given.grh.dgid)).value_or(link::Lid{});
+  // A pause stops an SL, so each priority has its own.
+  if (!fabric().options().ethernet->vlan) path.sl = given.grh.traffic_class >> 5;
+  return path;
+}
+
+void Device::check_path(const ibv_ah_attr& given) const {
+  if (!is_ethernet) return;
+  const link::Gid dgid = to_gid(given.grh.dgid);
+  const unsigned source = roce::is_ipv4(dgid) ? fabric::kIpv4Gid : fabric::kLinkLocalGid;
+  if (given.is_global == 0 || given.grh.sgid_index != source) refuse(EINVAL);
+  if (!fabric().resolve(dgid)) refuse(ENETUNREACH);
+}
+
+host::Qpn Device::create_qp(host::QpSpec spec) {
+  const std::uint32_t contexts = driver.limits().queue_pairs;
+  // The lowest free context keeps the model's tables small. The bits above it change each time.
+  const std::uint32_t context = free_contexts_.empty() ? 2 + qps.size() : *free_contexts_.begin();
+  if (context >= contexts) refuse(ENOMEM);
+  generation_ = (generation_ + 1) % (host::kMulticastQpn / contexts);
+  spec.number = generation_ * contexts + context;
+  const host::Qpn number = driver.create_qp(spec);
+  free_contexts_.erase(context);
+  return number;
+}
+
+void Device::destroy_qp(host::Qpn number) {
+  qps.erase(number);
+  free_contexts_.insert(number % driver.limits().queue_pairs);
+  driver.destroy_qp(number);
+}
+
+void Device::publish() {
+  if (!std::exchange(progressed_, false)) return;
+  while (const std::optional<host::Event> event = driver.poll_event()) pass_on(*event);
+}
+
+void Device::pass_on(const host::Event& event) {
+  using enum host::EventType;
+  const auto type = static_cast<ibv_event_type>(event.type);
+  if (event.type == completion || event.type == cq_overrun) {
+    const auto cq = cqs.find(event.number);
+    if (cq != cqs.end()) event.type == completion ? cq->second->drain() : cq->second->raise(type);
+  } else if (event.type == srq_limit_reached) {
+    srqs.at(event.number)->limit = 0;
+    srqs.at(event.number)->raise(type);
+  } else if (const auto found = qps.find(event.number); found != qps.end()) {
+    const std::shared_ptr<Qp> qp = found->second.lock();
+    if (event.type == send_queue_drained && qp->attributes.en_sqd_async_notify == 0) return;
+    for (const QpUse* user : qp->users) user->raise(type);
+  }
+}
+
+Device::Sighting Device::look() const {
+  namespace info = mgmt::port_info;
+  const mgmt::EndPort& end = firmware_.sma().end_port(port.port);
+  return {subnet_.state(port) == link::PortState::active,
+          {end[info::lid], end[info::lmc]},
+          {end[info::sm_lid], end[info::sm_sl]},
+          port_tables(port.port)};
+}
+
+void Device::watch_port() {
+  const Sighting was = std::exchange(last_seen_, look());
+  const Sighting& is = last_seen_;
+  const auto tell = [&](bool changed, ibv_event_type type) {
+    if (!changed) return;
+    for (const EventPipe* listener : listeners)
+      listener->put(preload::AsyncEvent{type, static_cast<std::uint32_t>(port.port)});
+  };
+  tell(was.active && !is.active, IBV_EVENT_PORT_ERR);
+  tell(is.address != was.address, IBV_EVENT_LID_CHANGE);
+  tell(is.manager != was.manager, IBV_EVENT_SM_CHANGE);
+  tell(!std::ranges::equal(was.tables.p_keys, is.tables.p_keys), IBV_EVENT_PKEY_CHANGE);
+  tell(!std::ranges::equal(was.tables.gids, is.tables.gids, {}, to_gid, to_gid),
+       IBV_EVENT_GID_CHANGE);
+  tell(is.active && !was.active, IBV_EVENT_PORT_ACTIVE);
+}
+
+}  // namespace lemni::verbs

@@ -1,0 +1,76 @@
+// One adapter, as the programs on its node share it.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <set>
+#include <unordered_map>
+
+#include "cmodel/runtime/subnet/subnet.hpp"
+#include "cmodel/runtime/verbs/objects.hpp"
+#include "cmodel/runtime/verbs/process_memory.hpp"
+#include "lemni/fabric/topology/topology.hpp"
+
+namespace lemni::verbs {
+
+class Device {
+ public:
+  /// `flush_memories` must flush the memory of every device, since a completion here can tell of a
+  /// write by another.
+  Device(run::Subnet& subnet, fabric::Endpoint used, std::function<void()> flush_memories);
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  ~Device();
+
+  [[nodiscard]] preload::OpenedDevice describe() const;
+  [[nodiscard]] ibv_port_attr port_attributes(int number) const;
+  [[nodiscard]] preload::PortTables port_tables(int number) const;
+
+  [[nodiscard]] const fabric::Fabric& fabric() const { return subnet_.fabric(); }
+  /// On Ethernet a program's LIDs mean nothing, and the GRH alone says where a path leads.
+  [[nodiscard]] host::Path path_of(const ibv_ah_attr& given) const;
+  void check_path(const ibv_ah_attr& given) const;
+
+  /// Numbers are not used again at once, so that a late packet finds no queue pair.
+  host::Qpn create_qp(host::QpSpec spec);
+  void destroy_qp(host::Qpn number);
+
+  /// Passes on what the adapter has to tell programs.
+  void publish();
+  /// Tells every program of what has changed in the port since the last call.
+  void watch_port();
+
+  const fabric::Endpoint port;
+  const bool is_ethernet;
+  host::Driver& driver;
+  ProcessMemory memory;
+  const std::function<void()> flush_all;
+
+  std::unordered_map<host::Cqn, Cq*> cqs;
+  std::unordered_map<host::Srqn, Srq*> srqs;
+  std::unordered_map<host::Qpn, std::weak_ptr<Qp>> qps;
+  std::map<std::pair<std::uint64_t, std::uint64_t>, std::weak_ptr<Domain>> xrc_domains;
+  std::set<const EventPipe*> listeners;
+
+ private:
+  struct Sighting {
+    bool active;
+    std::pair<std::uint64_t, std::uint64_t> address;  ///< LID and LMC.
+    std::pair<std::uint64_t, std::uint64_t> manager;  ///< Its LID and SL.
+    preload::PortTables tables;
+  };
+
+  /// Reads no register of the transport, which would keep the clock of RTL running.
+  [[nodiscard]] Sighting look() const;
+  void pass_on(const host::Event& event);
+
+  run::Subnet& subnet_;
+  mgmt::Firmware& firmware_;
+  bool progressed_ = false;
+  std::set<std::uint32_t> free_contexts_;  ///< Of those that were ever used.
+  std::uint32_t generation_ = 0;
+  Sighting last_seen_;
+};
+
+}  // namespace lemni::verbs

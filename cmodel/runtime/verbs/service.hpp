@@ -1,0 +1,31 @@
+// Gives the programs of a run their verbs devices: the server's end of verbs_protocol.hpp.
+#pragma once
+
+#include <memory>
+
+namespace lemni::run {
+class EventLoop;
+}
+
+namespace lemni::verbs {
+
+class Service {
+ public:
+  explicit Service(run::EventLoop& server);
+  ~Service();
+
+  /// Hands the work that programs have posted to their adapters. Returns whether there was any.
+  bool take_work();
+  /// After the fabric has run: completes the writes to programs' memory, and then tells them.
+  void publish();
+  /// Tells programs of changes in their ports.
+  void watch_ports();
+  /// Before the server waits for its sockets. False if work came meanwhile.
+  bool fall_asleep();
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace lemni::verbs

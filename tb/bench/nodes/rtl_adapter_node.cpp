@@ -1,0 +1,125 @@
+#include <cmath>
+#include <deque>
+
+#include "lemni/link/codec.hpp"
+#include "lemni/phy/phy_shape.hpp"
+#include "tb/bench/nodes/rtl_nodes.hpp"
+#include "tb/bench/rdma/roce_adapter.hpp"
+#include "tb/bench/rdma/rtl_adapter.hpp"
+
+namespace lemni::tb {
+namespace {
+
+/// What a host's system would do at start-up: addresses, flow control, and ARP.
+void join_ethernet(rdma::RoceAdapter& nic, const fabric::Fabric& fabric, fabric::Endpoint port) {
+  const fabric::EthernetOptions& options = fabric.options().ethernet.value();
+  nic.configure(fabric::roce_config(port, options));
+  // A quarter of the buffer, which leaves the rest as headroom.
+  nic.port().set_flow_control(
+      {.lossless = options.lossless, .pause_level = 256, .resume_level = 192});
+  for (const fabric::Endpoint host : fabric.topology().adapter_ports()) {
+    const auto gids = fabric::roce_gids(host);
+    if (!fabric.resolve(gids[fabric::kLinkLocalGid])) continue;  // a node's further port
+    for (const link::Gid& gid : gids)
+      nic.add_neighbour(fabric::roce_lid(host.node), fabric::mac_address(host), gid);
+  }
+}
+
+template <class Rtl>
+class TransportNode final : public fabric::AdapterNode {
+  static constexpr bool kIsRoce = std::is_same_v<Rtl, rdma::RoceAdapter>;
+
+ public:
+  TransportNode(fabric::Fabric& fabric, fabric::Endpoint port, transport::Dma& memory,
+                const transport::Capacity& capacity)
+      : fabric_(fabric),
+        port_(port),
+        cycle_(std::llround(kIsRoce ? 1e9 / roce::PortShape{}.cycles_per_ms
+                                    : 1e12 / phy::PhyShape::for_mode({}).core_hz())),
+        // Programs change their memory when they like.
+        rtl_(memory, {.capacity = capacity,
+                      .tick_cycles = static_cast<int>(kTick / cycle_),
+                      .exact = false}) {
+    if constexpr (kIsRoce) join_ethernet(rtl_, fabric, port);
+    fabric.attach(port, *this);
+  }
+
+  [[nodiscard]] bool handles_frames() const override { return kIsRoce; }
+
+  std::uint32_t read(std::uint32_t address) override {
+    start_clock();
+    return rtl_.read(address);
+  }
+  void write(std::uint32_t address, std::uint32_t value) override {
+    start_clock();
+    rtl_.write(address, value);
+  }
+
+  void receive(fabric::Delivery packet) override {
+    rtl_.receive({packet.bytes().begin(), packet.bytes().end()});
+    entering_.push_back(std::move(packet));
+    start_clock();
+  }
+  void resume(int /*port*/) override { start_clock(); }
+
+  void wake() override {
+    if (fabric_.now() + fabric::kNanosecond <= due_) return;
+    if (clocked_) {
+      rtl_.cycle();
+    } else {
+      for (; rtl_.quiet() && timers_at_ + kTick <= fabric_.now(); timers_at_ += kTick)
+        rtl_.pass_tick();
+    }
+    while (entering_.size() > rtl_.backlog()) entering_.pop_front();
+    const bool sent = send();
+    clocked_ = sent || !rtl_.quiet();
+    due_ = clocked_ ? due_ + cycle_ : rtl_.timers_run() ? fabric_.now() + kNap : fabric::kForever;
+    if (clocked_) timers_at_ = due_;
+    if (due_ != fabric::kForever) fabric_.wake_at(due_, *this);
+    on_progress();
+  }
+
+ private:
+  static constexpr fabric::Time kTick = 4096 * fabric::kNanosecond;
+  /// While only timers run, the clock stops for this long, and the ticks are then made up.
+  static constexpr fabric::Time kNap = 64 * kTick;
+
+  void start_clock() {
+    if (std::exchange(clocked_, true)) return;
+    due_ = fabric_.now() + cycle_;
+    fabric_.wake_at(due_, *this);
+  }
+
+  bool send() {
+    const fabric::Bytes* next = rtl_.next();
+    if (next == nullptr) return false;
+    const auto lrh = kIsRoce ? link::Lrh{} : link::decode<link::Lrh>(*next);
+    if ((fabric_.open_sls(port_) >> (lrh.vl.is_management() ? 16 : lrh.sl) & 1) == 0) return false;
+    fabric::Bytes packet;
+    rtl_.transmit(packet);
+    kIsRoce ? fabric_.send_frame(port_, std::move(packet)) : fabric_.send(port_, std::move(packet));
+    return true;
+  }
+
+  fabric::Fabric& fabric_;
+  fabric::Endpoint port_;
+  fabric::Time cycle_;
+  Rtl rtl_;
+  /// They keep their senders' credits until the transport has taken them.
+  std::deque<fabric::Delivery> entering_;
+  bool clocked_ = false;
+  fabric::Time due_ = 0;  ///< A wake before this is one that was overtaken.
+  fabric::Time timers_at_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<fabric::AdapterNode> rtl_adapter(fabric::Fabric& fabric, fabric::Endpoint port,
+                                                 transport::Dma& memory,
+                                                 const transport::Capacity& capacity) {
+  if (fabric.is_ethernet())
+    return std::make_unique<TransportNode<rdma::RoceAdapter>>(fabric, port, memory, capacity);
+  return std::make_unique<TransportNode<rdma::RtlAdapter>>(fabric, port, memory, capacity);
+}
+
+}  // namespace lemni::tb

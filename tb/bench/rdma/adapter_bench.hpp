@@ -1,0 +1,79 @@
+// The host's side of an RTL adapter: its registers, its memory, and the checker.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lemni/common/register_bus.hpp"
+#include "lemni/transport/capacity.hpp"
+#include "tb/bench/rdma/axi_memory.hpp"
+
+namespace lemni::rdma {
+
+struct RtlOptions {
+  transport::Capacity capacity = {};
+  MemoryTiming memory = {};
+  /// Cycles in 4.096 microseconds. 901 is true to 220 MHz; fewer make timers quick to simulate.
+  int tick_cycles = 128;
+  /// Whether the values of bytes must be the model's. A host that changes memory while the adapter
+  /// may be reading it clears this; events, addresses and lengths are checked in any case.
+  bool exact = true;
+  std::uint64_t seed = 1;
+  /// Bugs to build in. See tb::Simulator::plant.
+  std::vector<tb::Fault> faults = {};
+};
+
+/// ib_transport with these options. ib_hca takes the same parameters.
+tb::Design transport_design(const RtlOptions& options);
+
+/// Runs ib_transport or a design round it. Any call that takes a cycle throws Divergence if the RTL
+/// departs from the model.
+class AdapterBench : public RegisterBus {
+ public:
+  /// `transport` is the path of the instance of ib_transport, or empty if that is the top.
+  AdapterBench(const tb::Design& design, const std::string& transport, transport::Dma& memory,
+               const RtlOptions& options);
+  ~AdapterBench() override;
+
+  /// One cycle of clk_i. The design is in reset until end_reset().
+  void cycle();
+  void end_reset();
+  /// A cycle that the timers count as 4.096 microseconds, for passing time while quiet(). A timer
+  /// may then be late by a tick for each queue pair. Only ib_transport has the input for it.
+  void pass_tick();
+
+  /// Writes to the doorbells and the mailbox are posted, and go out back to back in later cycles.
+  /// Other accesses call `wait` until they are over.
+  std::uint32_t read(std::uint32_t address) override;
+  void write(std::uint32_t address, std::uint32_t value) override;
+  /// Lets a cycle pass. An owner whose other parts must keep step replaces it.
+  std::function<void()> wait = [this] { cycle(); };
+
+  /// Sees each packet that the transport gives to the link, with zeros for CRCs.
+  std::function<void(std::vector<std::uint8_t> packet)> on_sent = [](const auto& /*packet*/) {};
+
+  /// Nothing has moved for a while, and only a timer or the outside can change that.
+  [[nodiscard]] bool quiet() const;
+  [[nodiscard]] bool timers_run() const;
+  [[nodiscard]] bool interrupt() const;
+  [[nodiscard]] std::uint64_t cycles() const;
+  [[nodiscard]] std::uint64_t events() const;
+  /// May be changed at any time.
+  MemoryTiming& memory_timing();
+  tb::Simulator& rtl();
+
+ protected:
+  /// The link's pins: before the design settles, and after. The second says whether a beat entered.
+  virtual void drive_link() {}
+  virtual bool sample_link() = 0;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace lemni::rdma

@@ -1,0 +1,32 @@
+// The little that Lemni's tools need to read from, and change in, its own SystemVerilog.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+
+#include "tb/flow/design/design.hpp"
+
+namespace lemni::tb {
+
+/// Every name that starts with `ib_`, outside comments and strings.
+std::set<std::string> referenced_names(const std::string& text);
+
+/// Whether `module` is named, outside comments and strings.
+bool instantiates(const std::string& text, const std::string& module);
+
+/// The names declared as `input`.
+std::set<std::string> input_names(const std::string& text);
+
+/// The expression after a parameter's `=`, or empty if there is no such parameter.
+std::string default_of(const std::string& text, const std::string& parameter);
+
+/// Makes `values` the defaults of a module's parameters. Throws InputError for an unknown name.
+std::string with_defaults(const std::string& module, std::string text,
+                          const std::map<std::string, std::int64_t>& values);
+
+/// Builds a fault into a module's text, to act while `ib_fault_pkg::planted` equals `number`.
+std::string with_fault(std::string text, const Fault& fault, int number);
+
+}  // namespace lemni::tb

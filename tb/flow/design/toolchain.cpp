@@ -1,0 +1,53 @@
+#include "tb/flow/design/toolchain.hpp"
+
+#include <cstdlib>
+
+#include "cmodel/os/system.hpp"
+#include "lemni/common/error.hpp"
+
+namespace lemni::tb {
+namespace {
+
+std::filesystem::path user_cache() {
+  const char* cache = std::getenv("XDG_CACHE_HOME");
+  if (cache != nullptr && *cache == '/') return cache;
+  const char* home = std::getenv("HOME");
+  if (home == nullptr) throw InputError("set HOME or LEMNI_CACHE: compiled RTL needs a folder");
+  return std::filesystem::path(home) / ".cache";
+}
+
+/// Lemni holds Verilator's runtime, so only the version that it was built with will do.
+std::filesystem::path find_verilator() {
+  const std::string version = LEMNI_VERILATOR_VERSION;
+  const auto suits = [&version](const std::filesystem::path& root) {
+    const auto header = root / "include/verilated_config.h";
+    return std::filesystem::exists(header) &&
+           os::read_file(header).find("VERILATOR_VERSION \"" + version) != std::string::npos;
+  };
+  if (suits(LEMNI_VERILATOR_ROOT)) return LEMNI_VERILATOR_ROOT;
+  const std::string answer = os::run({"env", "verilator", "--getenv", "VERILATOR_ROOT"}).output;
+  std::filesystem::path root = answer.substr(0, answer.find('\n'));
+  if (!suits(root)) throw InputError("to run RTL, put Verilator " + version + " on the PATH");
+  return root;
+}
+
+}  // namespace
+
+std::filesystem::path design_cache() {
+  const char* chosen = std::getenv("LEMNI_CACHE");
+  const std::filesystem::path folder = chosen != nullptr && *chosen != 0 ? chosen
+                                       : os::is_installed() ? user_cache() / "lemni/designs"
+                                                            : LEMNI_DESIGN_CACHE;
+  return std::filesystem::absolute(folder);
+}
+
+std::filesystem::path verilator_root() {
+  static const std::filesystem::path root = find_verilator();
+  return root;
+}
+
+std::string cxx_compiler() {
+  return std::filesystem::exists(LEMNI_CXX_COMPILER) ? LEMNI_CXX_COMPILER : "c++";
+}
+
+}  // namespace lemni::tb

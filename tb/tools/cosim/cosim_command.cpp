@@ -1,0 +1,184 @@
+#include <fmt/core.h>
+
+#include <cmath>
+#include <memory>
+#include <set>
+
+#include "tb/bench/link/link_run.hpp"
+#include "tb/bench/link/waveform_view.hpp"
+#include "tb/bench/opa/scenario.hpp"
+#include "tb/bench/rdma/scenario.hpp"
+#include "tb/tools/commands.hpp"
+
+namespace lemni::cli {
+namespace {
+
+struct CosimOptions {
+  cosim::RunOptions run;
+  std::string speed = "edr";
+  std::string width = "4x";
+  std::string fec;
+  std::string scenario;
+  std::uint64_t messages = 0;
+  bool json = false;
+  bool no_waveform = false;
+};
+
+/// CLI::Range alone lets "nan" through.
+CLI::Validator real_in(double least, double most) {
+  const auto refuse_nan = [](const std::string& text) {
+    return std::isnan(std::strtod(text.c_str(), nullptr)) ? text + " is not a number" : "";
+  };
+  return CLI::Range(least, most) & CLI::Validator(refuse_nan, "");
+}
+
+/// The command that repeats this run, safe to paste into a shell.
+std::string repeat_command(const CLI::App& command) {
+  std::string text = "lemni cosim";
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->count() > 0 && option->get_name() == "--netlist") text += " --netlist";
+    if (option->count() == 0 || option->get_expected_min() == 0) continue;
+    text += fmt::format(" {}'{}'", option->get_positional() ? "" : option->get_name() + " ",
+                        CLI::detail::find_and_replace(option->results().back(), "'", "'\\''"));
+  }
+  return text;
+}
+
+/// Runs again, to record the cycles before a mismatch.
+void explain(cosim::RunOptions run, const cosim::Report::FirstMismatch& mismatch) {
+  constexpr std::uint64_t kCyclesShown = 500;
+  if (!mismatch.port || run.netlist) return;
+  run.pcap.clear();
+  for (int serial = 1; serial == 1 || std::filesystem::exists(run.fst); ++serial) {
+    run.fst = fmt::format("lemni-mismatch-{}.fst", serial);
+  }
+  run.fst_port = *mismatch.port;
+  run.fst_from_cycle = mismatch.cycle - std::min(mismatch.cycle, kCyclesShown);
+  run.fst_cycles = kCyclesShown + 1;
+  cosim::run_link(run);
+  fmt::print(stderr, "Waveform: gtkwave {}\n", cosim::view_of(run.fst).string());
+}
+
+bool conclude(const auto& report, const CosimOptions& options, const CLI::App& command) {
+  fmt::print("{}", options.json ? report.json() : report.text());
+  std::fflush(stdout);
+  if (!report.failures.empty()) fmt::print(stderr, "Repeat: {}\n", repeat_command(command));
+  return report.failures.empty();
+}
+
+bool run_opa(const CosimOptions& options, const CLI::App& command) {
+  if (command.count("--pcap") != 0)
+    throw CLI::ValidationError("--pcap", "captures cannot hold Omni-Path packets");
+  opa::Scenario scenario = opa::load_scenario(options.scenario);
+  if (command.count("--seed") != 0) scenario.seed = options.run.seed;
+  if (command.count("--messages") != 0) scenario.messages = options.messages;
+  scenario.errors.ber = options.run.ber.value_or(scenario.errors.ber);
+  return conclude(opa::run_scenario(scenario), options, command);
+}
+
+/// Options given on the command line replace the file's values.
+bool run_file(const CosimOptions& options, const CLI::App& command) {
+  const std::set<std::string> allowed{"SCENARIO", "--seed", "--messages",   "--ber",
+                                      "--pcap",   "--json", "--no-waveform"};
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->count() == 0 || allowed.contains(option->get_name())) continue;
+    throw CLI::ValidationError(option->get_name(), "it is for a run of ports, not for a scenario");
+  }
+  if (opa::is_scenario(options.scenario)) return run_opa(options, command);
+  rdma::Scenario scenario = rdma::load_scenario(options.scenario);
+  if (command.count("--seed") != 0) scenario.work.seed = options.run.seed;
+  if (command.count("--messages") != 0) scenario.work.messages = options.messages;
+  scenario.ber = options.run.ber.value_or(scenario.ber);
+  scenario.pcap = options.run.pcap;
+  return conclude(rdma::run_scenario(scenario), options, command);
+}
+
+}  // namespace
+
+void add_cosim_command(CLI::App& app, int& status) {
+  const auto options = std::make_shared<CosimOptions>();
+  cosim::RunOptions& run = options->run;
+  CLI::App* command =
+      app.add_subcommand("cosim", "Run two RTL ports or adapters on a cable, beside the model");
+  const auto any_count = CLI::Range(std::int64_t{0}, INT64_MAX / 2).description("");
+  command->option_defaults()->always_capture_default();
+  CLI::Option* scenario = command->add_option(
+      "SCENARIO", options->scenario, "RDMA work, or an Omni-Path link; without it, two ports");
+  command->add_option("--messages", options->messages, "Of a scenario, in place of its own number")
+      ->check(any_count)
+      ->default_str("")
+      ->needs(scenario);
+  command->add_option("--speed", options->speed, "SDR, DDR, QDR, FDR10, FDR, EDR, HDR or NDR");
+  command->add_option("--width", options->width, "1x, 2x, 4x, 8x or 12x");
+  command->add_option("--fec", options->fec,
+                      "none, fire, rs528, rs271, rs544 or rs272; by default the speed's usual one");
+  command->add_option("--bytes", run.bytes, "The datapath; by default the one that suits the rate")
+      ->check(CLI::IsMember({8, 32, 64, 128}));
+  command->add_option("--vls", run.vls, "Data VLs")->check(CLI::Range(1, 15));
+  command->add_option("--ber", run.ber, "Bit error rate; by default 1e-5 with Reed-Solomon FEC")
+      ->check(real_in(0.0, 0.5));
+  const std::map<std::string, channel::ErrorKind> kinds{{"random", channel::ErrorKind::random},
+                                                        {"burst", channel::ErrorKind::burst},
+                                                        {"pam4", channel::ErrorKind::pam4}};
+  command
+      ->add_option_function<std::string>(
+          "--errors", [&run, kinds](const std::string& kind) { run.errors = kinds.at(kind); },
+          "How bits go wrong")
+      ->transform(CLI::IsMember(kinds, CLI::ignore_case));
+  command->add_option("--ppm", run.ppm, "How much faster one end's clocks are")
+      ->check(real_in(-200.0, 200.0));
+  command->add_option("--lose-lane", run.lose_lane, "This lane goes dead halfway through the run")
+      ->check(CLI::Range(0, 11));
+  command->add_option("--seed", run.seed, "The same seed gives the same run")->check(any_count);
+  CLI::Option* packets =
+      command->add_option("--packets", run.packets, "Of both directions together")
+          ->check(any_count);
+  CLI::Option* payload =
+      command->add_option("--payload", run.payload, "Bytes in every packet; by default random")
+          ->check(CLI::Range(0, 4096));
+  command->add_option("--backpressure", run.backpressure, "The share of time that a VL is not read")
+      ->check(real_in(0.0, 0.95));
+  command->add_option("--replay", run.replay, "Send the packets of a capture")
+      ->type_name("CAPTURE")
+      ->excludes(packets, payload);
+  command->add_option("--pcap", run.pcap, "Write the delivered packets")->type_name("OUT");
+  command->add_option("--fst", run.fst, "Write one port's waveform, and a GTKWave view beside it")
+      ->type_name("OUT");
+  command->add_option("--fst-from", run.fst_from_cycle, "The waveform's first cycle")
+      ->check(any_count);
+  command->add_option("--fst-cycles", run.fst_cycles, "The waveform's length")->check(any_count);
+  command->add_flag("--netlist", run.netlist, "Run Yosys's UltraScale+ netlist in place of the RTL")
+      ->excludes("--fst");
+  command->add_flag("--profile", run.profile, "Also report the speed of the simulation");
+  command->add_flag("--no-waveform", options->no_waveform, "Do not run again to record a mismatch");
+  command->add_flag("--json", options->json, "Report as JSON");
+  command->footer(
+      "Examples:\n"
+      "  lemni cosim tb/scenarios/mixed.toml --pcap rdma.pcap\n"
+      "  lemni cosim tb/scenarios/omni-path.toml\n"
+      "  lemni cosim --ber 1e-3 --seed 7\n"
+      "  lemni cosim --payload 4096 --backpressure 0\n"
+      "  lemni cosim --speed hdr --width 2x --fec rs544 --errors pam4\n"
+      "  lemni cosim --packets 100 --pcap link.pcap --fst link.fst");
+  command->callback([options, command, scenario, &status] {
+    if (options->run.pcap == "-")
+      throw CLI::ValidationError("--pcap", "the report has the standard output");
+    if (scenario->count() != 0) {
+      status = run_file(*options, *command) ? kFine : kCheckFailed;
+      return;
+    }
+    options->run.mode = phy::parse_mode(options->speed, options->width, options->fec);
+    const cosim::Report report = cosim::run_link(options->run);
+    fmt::print("{}", options->json ? report.json() : report.text());
+    std::fflush(stdout);
+    if (!options->run.fst.empty() && report.cycles <= options->run.fst_from_cycle) {
+      throw CLI::ValidationError("--fst-from", "the run ended before it, so the waveform is empty");
+    }
+    if (!report.failures().empty()) status = kCheckFailed;
+    if (!report.mismatch) return;
+    fmt::print(stderr, "Repeat: {}\n", repeat_command(*command));
+    if (!options->no_waveform) explain(options->run, *report.mismatch);
+  });
+}
+
+}  // namespace lemni::cli
