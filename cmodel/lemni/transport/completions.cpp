@@ -12,8 +12,8 @@ bool Completions::push(Producer& producer, Entry entry) {
   const std::uint16_t waiting = producer.produced - producer.consumed;
   if (!producer.ring.enabled || waiting >= entries) return false;
   entry.phase = (producer.produced & entries) == 0;
-  memory_.write(producer.ring.address + producer.produced % entries * kFormatBytes<Entry>,
-                pack(entry));
+  const std::uint64_t offset = producer.produced % entries * kFormatBytes<Entry>;
+  if (!memory_.write(producer.ring.address + offset, pack(entry))) return false;
   ++producer.produced;
   return true;
 }

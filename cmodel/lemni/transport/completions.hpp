@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "lemni/transport/dma.hpp"
+#include "lemni/transport/checked_dma.hpp"
 #include "lemni/transport/formats.hpp"
 #include "lemni/transport/formats_commands.hpp"
 #include "lemni/transport/formats_registers.hpp"
@@ -13,7 +13,7 @@ namespace lemni::transport {
 
 class Completions {
  public:
-  Completions(Dma& memory, std::uint32_t queues) : memory_(memory), queues_(queues) {}
+  Completions(CheckedDma& memory, std::uint32_t queues) : memory_(memory), queues_(queues) {}
 
   [[nodiscard]] bool has(std::uint32_t cq) const { return queues_.has(cq); }
   void create(std::uint32_t cq, const Ring& ring) { queues_.change(cq) = {{ring}}; }
@@ -42,7 +42,7 @@ class Completions {
   bool push(Producer& producer, Entry entry);
   void fire(std::uint32_t cq);
 
-  Dma& memory_;
+  CheckedDma& memory_;
   Table<Queue> queues_;
   Producer notices_;
 };

@@ -18,8 +18,8 @@ Core::Core(Dma& host_memory, const Capacity& sizes, Prompts listeners)
       receive_queues(sizes.receive_queues),
       paths(sizes.paths),
       members(sizes.members),
-      regions(host_memory, sizes),
-      completions(host_memory, sizes.completion_queues) {
+      regions(memory, sizes),
+      completions(memory, sizes.completion_queues) {
   for (const std::uint32_t size :
        {sizes.queue_pairs, sizes.receive_queues, sizes.completion_queues, sizes.regions,
         sizes.pages, sizes.paths, sizes.members, sizes.window}) {

@@ -43,7 +43,7 @@ struct Core {
   /// Makes `reply`.
   void emit_reply(link::Headers& headers);
 
-  Dma& memory;
+  CheckedDma memory;
   const Capacity capacity;
   const Prompts prompts;
   Table<std::unique_ptr<QueuePair>> queue_pairs;

@@ -9,8 +9,9 @@ namespace {
 
 constexpr std::uint64_t kDmaSpace = std::uint64_t{1} << 48;
 
-/// Calls move(sge, offset, bytes) for each entry of the list that holds some of `bytes`.
-void walk_list(const WorkRequest& list, std::uint32_t offset, auto bytes, auto move) {
+/// Calls move(sge, offset, bytes) for each entry of the list that holds some of `bytes`, until
+/// one returns false.
+bool walk_list(const WorkRequest& list, std::uint32_t offset, auto bytes, auto move) {
   for (unsigned i = 0; !bytes.empty(); ++i) {
     const Sge sge = list.sge(i);
     if (offset >= sge.length) {
@@ -18,20 +19,21 @@ void walk_list(const WorkRequest& list, std::uint32_t offset, auto bytes, auto m
       continue;
     }
     const std::size_t count = std::min<std::size_t>(bytes.size(), sge.length - offset);
-    move(sge, offset, bytes.first(count));
+    if (!move(sge, offset, bytes.first(count))) return false;
     bytes = bytes.subspan(count);
     offset = 0;
   }
+  return true;
 }
 
 }  // namespace
 
-WorkRequest::WorkRequest(Dma& memory, const Ring& ring, std::uint16_t index)
+WorkRequest::WorkRequest(CheckedDma& memory, const Ring& ring, std::uint16_t index)
     : log_blocks_(ring.log_blocks) {
   const std::uint64_t size = kWqeBlockBytes << ring.log_blocks;
-  memory.read(ring.address + index % (1u << ring.log_entries) * size,
-              std::span(bytes_).first(size));
-  wqe_ = unpack<Wqe>(bytes_);
+  fetched_ = memory.read(ring.address + index % (1u << ring.log_entries) * size,
+                         std::span(bytes_).first(size));
+  if (fetched_) wqe_ = unpack<Wqe>(bytes_);
 }
 
 Sge WorkRequest::sge(unsigned index) const {
@@ -71,36 +73,42 @@ bool Regions::may_invalidate(std::uint32_t key, std::uint16_t pd) const {
 }
 
 template <class Bytes, class Move>
-void Regions::translate(const Sge& range, std::uint32_t offset, Bytes bytes, Move move) const {
+bool Regions::translate(const Sge& range, std::uint32_t offset, Bytes bytes, Move move) const {
   const Key& key = keys[range.key >> 8];
   for (std::uint64_t at = (range.address + offset + key.delta) % kDmaSpace; !bytes.empty();) {
     if (!key.paged) return move(at, bytes);
     const std::size_t count = std::min<std::size_t>(bytes.size(), kPageBytes - at % kPageBytes);
-    move(pages[at / kPageBytes].frame * kPageBytes + at % kPageBytes, bytes.first(count));
+    const std::uint64_t address = pages[at / kPageBytes].frame * kPageBytes + at % kPageBytes;
+    if (!move(address, bytes.first(count))) return false;
     bytes = bytes.subspan(count);
     at += count;
   }
+  return true;
 }
 
-void Regions::read(const Sge& range, std::uint32_t offset, std::span<std::uint8_t> bytes) const {
-  translate(range, offset, bytes, [&](std::uint64_t at, auto part) { memory_.read(at, part); });
+bool Regions::read(const Sge& range, std::uint32_t offset, std::span<std::uint8_t> bytes) const {
+  return translate(range, offset, bytes,
+                   [&](std::uint64_t at, auto part) { return memory_.read(at, part); });
 }
 
-void Regions::write(const Sge& range, std::uint32_t offset,
+bool Regions::write(const Sge& range, std::uint32_t offset,
                     std::span<const std::uint8_t> bytes) const {
-  translate(range, offset, bytes, [&](std::uint64_t at, auto part) { memory_.write(at, part); });
+  return translate(range, offset, bytes,
+                   [&](std::uint64_t at, auto part) { return memory_.write(at, part); });
 }
 
-void Regions::read(const WorkRequest& list, std::uint32_t offset,
+bool Regions::read(const WorkRequest& list, std::uint32_t offset,
                    std::span<std::uint8_t> bytes) const {
-  walk_list(list, offset, bytes,
-            [&](const Sge& sge, std::uint32_t from, auto part) { read(sge, from, part); });
+  return walk_list(list, offset, bytes, [&](const Sge& sge, std::uint32_t from, auto part) {
+    return read(sge, from, part);
+  });
 }
 
-void Regions::write(const WorkRequest& list, std::uint32_t offset,
+bool Regions::write(const WorkRequest& list, std::uint32_t offset,
                     std::span<const std::uint8_t> bytes) const {
-  walk_list(list, offset, bytes,
-            [&](const Sge& sge, std::uint32_t from, auto part) { write(sge, from, part); });
+  return walk_list(list, offset, bytes, [&](const Sge& sge, std::uint32_t from, auto part) {
+    return write(sge, from, part);
+  });
 }
 
 }  // namespace lemni::transport

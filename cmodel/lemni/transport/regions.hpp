@@ -6,7 +6,7 @@
 #include <span>
 
 #include "lemni/transport/capacity.hpp"
-#include "lemni/transport/dma.hpp"
+#include "lemni/transport/checked_dma.hpp"
 #include "lemni/transport/formats.hpp"
 #include "lemni/transport/formats_commands.hpp"
 #include "lemni/transport/table.hpp"
@@ -16,13 +16,16 @@ namespace lemni::transport {
 /// Null asks for no right.
 using Right = bool Rights::*;
 
-/// A WQE as it is in its ring now.
+/// A WQE as it is in its ring now. If memory refused it, it is all zeros and its list does not fit.
 class WorkRequest {
  public:
-  WorkRequest(Dma& memory, const Ring& ring, std::uint16_t index);
+  WorkRequest(CheckedDma& memory, const Ring& ring, std::uint16_t index);
 
   const Wqe* operator->() const { return &wqe_; }
-  [[nodiscard]] bool list_fits() const { return wqe_.sge_count <= max_sges(log_blocks_); }
+  [[nodiscard]] bool fetched() const { return fetched_; }
+  [[nodiscard]] bool list_fits() const {
+    return fetched_ && wqe_.sge_count <= max_sges(log_blocks_);
+  }
   [[nodiscard]] bool inline_fits() const {
     return wqe_.length <= static_cast<std::uint32_t>(max_inline(log_blocks_));
   }
@@ -35,11 +38,12 @@ class WorkRequest {
   int log_blocks_;
   std::array<std::uint8_t, kWqeBlockBytes << 3> bytes_;
   Wqe wqe_;
+  bool fetched_;
 };
 
 class Regions {
  public:
-  Regions(Dma& memory, const Capacity& capacity)
+  Regions(CheckedDma& memory, const Capacity& capacity)
       : keys(capacity.regions), pages(capacity.pages), memory_(memory) {}
 
   [[nodiscard]] bool allows(const Sge& range, std::uint16_t pd, Right right) const;
@@ -47,12 +51,16 @@ class Regions {
   [[nodiscard]] bool may_invalidate(std::uint32_t key, std::uint16_t pd) const;
   void invalidate(std::uint32_t key) { keys.change(key >> 8).valid = false; }
 
-  /// The caller has checked the range or the list. `offset` counts from its start.
-  void read(const Sge& range, std::uint32_t offset, std::span<std::uint8_t> bytes) const;
-  void write(const Sge& range, std::uint32_t offset, std::span<const std::uint8_t> bytes) const;
-  void read(const WorkRequest& list, std::uint32_t offset, std::span<std::uint8_t> bytes) const;
-  void write(const WorkRequest& list, std::uint32_t offset,
-             std::span<const std::uint8_t> bytes) const;
+  /// The caller has checked the range or the list. `offset` counts from its start. False if memory
+  /// refused some of the bytes.
+  [[nodiscard]] bool read(const Sge& range, std::uint32_t offset,
+                          std::span<std::uint8_t> bytes) const;
+  [[nodiscard]] bool write(const Sge& range, std::uint32_t offset,
+                           std::span<const std::uint8_t> bytes) const;
+  [[nodiscard]] bool read(const WorkRequest& list, std::uint32_t offset,
+                          std::span<std::uint8_t> bytes) const;
+  [[nodiscard]] bool write(const WorkRequest& list, std::uint32_t offset,
+                           std::span<const std::uint8_t> bytes) const;
 
   Table<Key> keys;
   Table<Page> pages;
@@ -60,9 +68,9 @@ class Regions {
  private:
   [[nodiscard]] const Key* find(std::uint32_t key, std::uint16_t pd) const;
   template <class Bytes, class Move>
-  void translate(const Sge& range, std::uint32_t offset, Bytes bytes, Move move) const;
+  bool translate(const Sge& range, std::uint32_t offset, Bytes bytes, Move move) const;
 
-  Dma& memory_;
+  CheckedDma& memory_;
 };
 
 }  // namespace lemni::transport

@@ -95,6 +95,7 @@ class Response {
 
   Status deliver() {
     const WorkRequest wqe(core_.memory, qp_.setup.sq, r_.done);
+    if (!wqe.fetched()) return Status::local_qp_operation;
     const std::uint32_t part = distance(r_.flight(r_.done).first, h_.bth.psn);
     const std::uint32_t packets = packets_of(wqe->length, qp_.mtu()), offset = part * qp_.mtu();
     const bool last = part + 1 == packets,
@@ -109,7 +110,9 @@ class Response {
       return Status::local_protection;
     }
     const auto original = std::bit_cast<std::array<std::uint8_t, 8>>(h_.atomic_ack_eth.original);
-    core_.regions.write(wqe, offset, atomic ? original : packet_.payload);
+    if (!core_.regions.write(wqe, offset, atomic ? original : packet_.payload)) {
+      return Status::local_protection;
+    }
     r_.una = h_.bth.psn + 1;
     if (last) retire_to(r_.done + 1);
     return Status::success;

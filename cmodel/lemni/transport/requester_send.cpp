@@ -77,8 +77,9 @@ Status fault_of(const Core& core, const QueuePair& qp, const WorkRequest& wqe, s
   return allowed ? Status::success : Status::local_protection;
 }
 
-/// Every header is filled; the opcode picks those that are sent.
-void emit_request(Core& core, const QueuePair& qp, const WorkRequest& wqe, const Path& path,
+/// Every header is filled; the opcode picks those that are sent. False if memory refused the
+/// payload.
+bool emit_request(Core& core, const QueuePair& qp, const WorkRequest& wqe, const Path& path,
                   std::uint32_t part, bool last) {
   const Packetization by = packetization_of(qp, wqe->work);
   const bool reads = is_read(wqe->work);
@@ -100,11 +101,16 @@ void emit_request(Core& core, const QueuePair& qp, const WorkRequest& wqe, const
   h.imm_dt.data = h.ieth.r_key = wqe->immediate;
 
   const auto payload = core.emit(h, reads ? 0 : std::min(wqe->length - offset, qp.mtu()));
-  if (wqe->is_inline) {
-    std::copy_n(wqe.inline_data() + offset, payload.size(), payload.begin());
-  } else {
-    core.regions.read(wqe, offset, payload);
-  }
+  if (!wqe->is_inline) return core.regions.read(wqe, offset, payload);
+  std::copy_n(wqe.inline_data() + offset, payload.size(), payload.begin());
+  return true;
+}
+
+/// Completions keep their order, so WQE `next` fails only once all before it are done.
+Step fail_next(Core& core, QueuePair& qp, Status status) {
+  if (qp.requester.next != qp.requester.done) return Step::none;
+  fail_oldest(core, qp, status);
+  return Step::quiet;
 }
 
 void begin_wqe(const Core& core, QueuePair& qp, const WorkRequest& wqe) {
@@ -142,9 +148,7 @@ Step send_request(Core& core, QueuePair& qp, std::uint32_t open) {
 
   const std::uint32_t part = distance(r.next_first, r.next_psn);
   if (const Status fault = fault_of(core, qp, wqe, part); fault != Status::success) {
-    if (r.next != r.done) return Step::none;
-    fail_oldest(core, qp, fault);
-    return Step::quiet;
+    return fail_next(core, qp, fault);
   }
   const Path path = qp.setup.type == QpType::ud ? core.paths[wqe->path] : core.path_of(qp);
   if (!core.is_open(qp, path, open)) return Step::blocked;
@@ -152,7 +156,9 @@ Step send_request(Core& core, QueuePair& qp, std::uint32_t open) {
   const std::uint32_t left = packets_of(wqe->length, qp.mtu()) - part;
   const std::uint32_t psns = is_read(wqe->work) ? left : 1;
   const bool last = psns == left;
-  emit_request(core, qp, wqe, path, part, last);
+  if (!emit_request(core, qp, wqe, path, part, last)) {
+    return fail_next(core, qp, Status::local_protection);
+  }
   if (is_new) begin_wqe(core, qp, wqe);
   const bool at_high = r.next_psn == r.high;
   r.next_psn = r.next_psn + static_cast<std::int32_t>(psns);

@@ -49,7 +49,10 @@ class Request {
     const bool receives = kind_ == OperationKind::send || packet_.present.has(link::Header::imm_dt);
     if (receives && !hold_wqe()) return not_ready();
     if (kind_ == OperationKind::send && !scatter(grh)) return;
-    if (kind_ == OperationKind::write) core_.regions.write(range_, offset_, packet_.payload);
+    if (kind_ == OperationKind::write && !core_.regions.write(range_, offset_, packet_.payload))
+      return refuse(NakCode::remote_operation, core_.notice.access_error);
+    if (kind_ == OperationKind::atomic && !run_atomic())
+      return refuse(NakCode::remote_operation, core_.notice.access_error);
 
     r_.expected = h_.bth.psn + static_cast<std::int32_t>(kind_ == OperationKind::read
                                                              ? packets_of(range_.length, qp_.mtu())
@@ -158,9 +161,8 @@ class Request {
     if (!core_.regions.allows(wqe, queue.pd, &Rights::local_write))
       return fail(Status::local_protection);
     if (std::uint64_t{offset_} + bytes_ > wqe->length) return fail(Status::local_length);
-    if (is_datagram_) core_.regions.write(wqe, 0, grh);
-    core_.regions.write(wqe, offset_, packet_.payload);
-    return true;
+    if (is_datagram_ && !core_.regions.write(wqe, 0, grh)) return fail(Status::local_protection);
+    return core_.regions.write(wqe, offset_, packet_.payload) || fail(Status::local_protection);
   }
 
   bool fail(Status status) {
@@ -195,16 +197,19 @@ class Request {
 
   void fill_slot() {
     Responder::Slot& slot = r_.slots[r_.accepted++ % kReads];
-    slot = {kind_, slot.pending, pd_, h_.bth.psn, r_.msn, 0, range_};
+    slot = {kind_, slot.pending, pd_, h_.bth.psn, r_.msn, 0, range_, original_};
     make_pending(r_, slot);
-    if (kind_ != OperationKind::atomic) return;
+  }
+
+  /// False if memory refused it.
+  bool run_atomic() {
     std::array<std::uint8_t, 8> bytes;
-    core_.regions.read(range_, 0, bytes);
-    slot.original = std::bit_cast<std::uint64_t>(bytes);
+    if (!core_.regions.read(range_, 0, bytes)) return false;
+    original_ = std::bit_cast<std::uint64_t>(bytes);
     const bool adds = operation_of(h_.bth.opcode) == link::Operation::fetch_add;
-    if (!adds && slot.original != h_.atomic_eth.compare) return;
-    bytes = std::bit_cast<decltype(bytes)>(h_.atomic_eth.swap_add + (adds ? slot.original : 0));
-    core_.regions.write(range_, 0, bytes);
+    if (!adds && original_ != h_.atomic_eth.compare) return true;
+    bytes = std::bit_cast<decltype(bytes)>(h_.atomic_eth.swap_add + (adds ? original_ : 0));
+    return core_.regions.write(range_, 0, bytes);
   }
 
   Core& core_;
@@ -225,6 +230,7 @@ class Request {
                                 : is_rd_ ? core_.queue_pairs.wrap(h_.bth.dest_qp)
                                          : (qp_.setup.uses_srq ? qp_.setup.srq : qp_.index));
   const std::uint16_t pd_ = names_queue_ ? core_.receive_queues[queue_].setup.pd : qp_.setup.pd;
+  std::uint64_t original_ = 0;  ///< What an atomic found.
 };
 
 }  // namespace
@@ -232,7 +238,8 @@ class Request {
 bool skip_stale(Core& core, std::uint32_t queue) {
   const ReceiveQueue& rq = core.receive_queues[queue];
   if (!rq.setup.ring.enabled || rq.waiting() == 0) return false;
-  if (WorkRequest(core.memory, rq.setup.ring, rq.taken)->index == rq.taken) return false;
+  const WorkRequest wqe(core.memory, rq.setup.ring, rq.taken);
+  if (!wqe.fetched() || wqe->index == rq.taken) return false;
   ++core.receive_queues.change(queue).taken;
   return true;
 }

@@ -15,10 +15,10 @@ std::uint8_t ack_syndrome(const Core& core, const QueuePair& qp) {
   return make_syndrome(Answer::ack, code);
 }
 
-std::span<std::uint8_t> emit_response(Core& core, const QueuePair& qp, link::Operation operation,
-                                      link::Psn psn, link::Aeth aeth, std::uint32_t bytes = 0,
-                                      std::uint64_t original = 0) {
-  link::Headers h = core.address(qp, core.path_of(qp));
+std::span<std::uint8_t> emit_response(Core& core, const QueuePair& qp, const Path& path,
+                                      link::Operation operation, link::Psn psn, link::Aeth aeth,
+                                      std::uint32_t bytes = 0, std::uint64_t original = 0) {
+  link::Headers h = core.address(qp, path);
   h.bth.opcode = qp.opcode(operation);
   h.bth.psn = psn;
   h.aeth = aeth;
@@ -26,7 +26,7 @@ std::span<std::uint8_t> emit_response(Core& core, const QueuePair& qp, link::Ope
   return core.emit(h, bytes);
 }
 
-void answer_slot(Core& core, QueuePair& qp) {
+void answer_slot(Core& core, QueuePair& qp, const Path& path) {
   using enum link::Operation;
   Responder& r = qp.responder;
   std::uint32_t number = r.accepted % kReads;
@@ -38,16 +38,21 @@ void answer_slot(Core& core, QueuePair& qp) {
   const bool first = slot.packets_sent == 0;
   bool last = slot.range.length - offset <= qp.mtu();
 
+  std::optional<NakCode> refusal;
   if (slot.kind == OperationKind::atomic) {
-    emit_response(core, qp, atomic_acknowledge, psn, ack, 0, slot.original);
+    emit_response(core, qp, path, atomic_acknowledge, psn, ack, 0, slot.original);
   } else if (core.regions.allows(slot.range, slot.pd, &Rights::remote_read)) {
     const link::Operation operation = first ? (last ? read_response_only : read_response_first)
                                             : (last ? read_response_last : read_response_middle);
     const std::uint32_t bytes = std::min(slot.range.length - offset, qp.mtu());
-    core.regions.read(slot.range, offset, emit_response(core, qp, operation, psn, ack, bytes));
+    const auto payload = emit_response(core, qp, path, operation, psn, ack, bytes);
+    if (!core.regions.read(slot.range, offset, payload)) refusal = NakCode::remote_operation;
   } else {
-    emit_response(core, qp, acknowledge, psn,
-                  {make_syndrome(Answer::nak, NakCode::remote_access), slot.msn});
+    refusal = NakCode::remote_access;
+  }
+  if (refusal) {
+    emit_response(core, qp, path, acknowledge, psn,
+                  {make_syndrome(Answer::nak, *refusal), slot.msn});
     last = true;
     // A stale duplicate can cause this, so a shared context drops only the one READ.
     if (!qp.is_dynamic()) {
@@ -88,13 +93,14 @@ Step send_response(Core& core, QueuePair& qp, std::uint32_t open) {
   if (r.pending_slots == 0 && !r.answer) {
     return qp.state == QpState::error ? flush_receives(core, qp) : Step::none;
   }
-  if (!core.is_open(qp, core.path_of(qp), open)) return Step::blocked;
+  const Path path = core.path_of(qp);
+  if (!core.is_open(qp, path, open)) return Step::blocked;
   if (qp.setup.type == QpType::dc && qp.listens()) start_ack_timer(core, qp);
   if (r.pending_slots != 0) {
-    answer_slot(core, qp);
+    answer_slot(core, qp, path);
   } else if (r.answer) {
     const bool is_ack = answer_of(*r.answer) == Answer::ack;
-    emit_response(core, qp, link::Operation::acknowledge, r.expected + (is_ack ? -1 : 0),
+    emit_response(core, qp, path, link::Operation::acknowledge, r.expected + (is_ack ? -1 : 0),
                   {is_ack ? ack_syndrome(core, qp) : *r.answer, r.msn});
     r.answer.reset();
   }
