@@ -1,5 +1,6 @@
 #include "tb/tools/sim/sim.hpp"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>
@@ -50,6 +51,64 @@ TEST(Sim, AnAllReduceOnADragonflyEnds) {
   const Report report = simulate(load_scenario(example("dragonfly-all-reduce.toml")));
   EXPECT_TRUE(report.outcome.finished);
   EXPECT_EQ(report.outcome.delivered, 80 * 2 * 79 * 13);
+}
+
+/// Two switches with eight hosts each, and one cable between them that is a little too slow for
+/// the load: its queues take over a millisecond to fill.
+Scenario slow_bottleneck(const os::ScratchFolder& folder) {
+  std::string text = "Switch 9 \"s0\"\n[9] \"s1\"[9]\nSwitch 9 \"s1\"\n";
+  for (int host = 0; host < 16; ++host) {
+    text += fmt::format("Ca 1 \"h{}\"\n[1] \"s{}\"[{}]\n", host, host / 8, 1 + host % 8);
+  }
+  os::write_file(folder / "topology", text);
+  return {.topology = folder / "topology", .workload = {.load = 0.26}};
+}
+
+TEST(Sim, ByDefaultARunLastsUntilItsFiguresSettle) {
+  const os::ScratchFolder folder;
+  Scenario scenario = slow_bottleneck(folder);
+  const Report settled = simulate(scenario);
+  EXPECT_THAT(settled.text(), AllOf(HasSubstr("%; settled"), HasSubstr("PASS")));
+
+  scenario.workload.duration = 100'000 * fabric::kMicrosecond;
+  const double latency = simulate(scenario).outcome.latencies.mean();
+  EXPECT_NEAR(settled.outcome.latencies.mean(), latency, 0.05 * latency);
+
+  scenario.workload.duration = 200 * fabric::kMicrosecond;
+  const Report early = simulate(scenario);
+  EXPECT_LT(early.outcome.latencies.mean(), latency / 2);
+  EXPECT_THAT(early.text(), HasSubstr("NOT SETTLED"));
+}
+
+TEST(Sim, ARunThatMeasuresNothingOrNeverSettlesFails) {
+  EXPECT_THAT(simulate({.topology = "fat-tree:4", .workload = {.duration = fabric::kMicrosecond}})
+                  .failures(),
+              testing::ElementsAre(HasSubstr("nothing was measured")));
+  EXPECT_THAT(simulate({.topology = "pair", .workload = {.load = 1e-6}}).failures(),
+              testing::ElementsAre(HasSubstr("did not settle")));
+}
+
+TEST(Sim, ALinksLoadIsBetweenZeroAndOne) {
+  for (std::uint64_t seed = 1; seed <= 4; ++seed) {
+    const fabric::Workload work{
+        .load = seed % 2 == 0 ? 1 : 0.01, .duration = 20 * fabric::kMicrosecond, .seed = seed};
+    for (const auto& [port, load] :
+         simulate({.topology = "fat-tree:4", .workload = work}).outcome.loads) {
+      EXPECT_THAT(load, AllOf(testing::Ge(0), testing::Le(1)));
+    }
+  }
+}
+
+TEST(Sim, AnAggregationNodeIsNoHostUnlessItIsNamed) {
+  const os::ScratchFolder folder;
+  os::write_file(folder / "topology",
+                 "Switch 4 \"s\"\n[1] \"a\"[1]\n[2] \"b\"[1]\n[3] \"c\"[1]\n[4] \"d\"[1]\n"
+                 "Ca 1 \"a\"\nCa 1 \"b\"\nCa 1 \"c\" # \"Maker Aggregation Node\"\n"
+                 "vendid=0x2c9\ndevid=0xcf09\nCa 1 \"d\"\n");
+  Scenario scenario{.topology = folder / "topology"};
+  EXPECT_EQ(simulate(scenario).outcome.received_rates.size(), 2);
+  scenario.hosts = {"a", "b", "d"};
+  EXPECT_EQ(simulate(scenario).outcome.received_rates.size(), 3);
 }
 
 TEST(Sim, AnEngineThatCannotRouteIsNotReplacedByAnother) {

@@ -96,10 +96,11 @@ TEST(Traffic, CongestionIsNeverTakenForADeadlock) {
   Fabric fabric(make_shape("fat-tree:4"));
   bring_up(fabric);
   int checks = 0;
-  const Outcome outcome = run_traffic(
-      fabric, {.pattern = Pattern::incast,
-               .progress = [&](double) { checks += fabric.credit_deadlock().empty() ? 1 : 1000; }});
-  EXPECT_EQ(checks, 100);
+  const Outcome outcome = run_traffic(fabric, {.pattern = Pattern::incast, .progress = [&](double) {
+                                                 ++checks;
+                                                 EXPECT_TRUE(fabric.credit_deadlock().empty());
+                                               }});
+  EXPECT_GE(checks, 100);
   EXPECT_EQ(outcome.delivered, outcome.sent);
 }
 

@@ -155,6 +155,7 @@ void EthernetLinks::launch(PortId id, PacketId frame) {
       line_time(port, network_.packets.bytes(frame).size() + roce::kLineOverheadBytes);
   port.free_at = start + duration;
   port.busy += duration;
+  port.last_start = start;
   port.sent_words += leaving.pkt_len;
   ++port.sent_packets;
   ++network_.hops;

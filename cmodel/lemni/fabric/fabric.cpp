@@ -191,7 +191,7 @@ double Fabric::rate(Endpoint port) const {
 
 Time Fabric::busy(Endpoint port) const {
   const Port& found = network_->ports[network_->id_of(port)];
-  return found.busy - std::min(found.busy, std::max(found.free_at, now()) - now());
+  return found.busy - (found.free_at - std::clamp(now(), found.last_start, found.free_at));
 }
 
 std::uint64_t Fabric::hops() const { return network_->hops; }

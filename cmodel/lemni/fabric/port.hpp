@@ -59,7 +59,8 @@ struct alignas(64) Port {
   std::uint64_t sent_packets = 0;
   std::uint64_t received_words = 0;
   std::uint64_t received_packets = 0;
-  Time busy = 0;
+  Time busy = 0;        ///< With all of the last packet,
+  Time last_start = 0;  ///< which may not have started yet.
   Time starved_for = 0;
   std::array<VlQueue, 16> queues;
 };

@@ -21,6 +21,19 @@ constexpr Time kSlice = 50 * kMicrosecond;
 constexpr int kOverheadBytes = 44;
 /// A packet's tag holds when it was sent, above the size of its payload.
 constexpr int kSizeBits = 13;
+constexpr Time kFirstDuration = 200 * kMicrosecond;
+constexpr Time kLongestDuration = kLongestMicroseconds * kMicrosecond;
+/// A run that has not settled after this much from each host is given up. It is thousands of times
+/// what the buffers on a path hold.
+constexpr double kMostBytesToSettle = 256e6;
+
+/// The adapter inside a switch that does SHARP. Not every listing of a fabric gives device IDs.
+bool is_aggregation_node(const Node& node) {
+  constexpr std::uint32_t kMellanox = 0x2c9;
+  constexpr std::uint16_t kAggregationDevice = 0xcf09;
+  return (node.vendor_id == kMellanox && node.device_id == kAggregationDevice) ||
+         lower_case(node.description).find("aggregation node") != std::string::npos;
+}
 
 class TrafficRun {
  public:
@@ -46,9 +59,9 @@ class TrafficRun {
     for (Host& host : hosts_) {
       host.due = start_;
       if (is_paced()) host.due += gap(host);
-      fabric_.wake_at(host.due, host);
     }
-    is_collective(workload_.pattern) ? run_collective() : run_for_the_duration();
+    plan_for(workload_.duration.value_or(kFirstDuration));
+    is_collective(workload_.pattern) ? run_collective() : run_until_settled();
     sending_ = false;
     while (step(kSlice)) continue;
     outcome_.deadlock = fabric_.credit_deadlock();
@@ -93,7 +106,7 @@ class TrafficRun {
     const double mean =
         8e12 * (workload_.payload + kOverheadBytes) / (fabric_.rate(host.port) * workload_.load);
     return static_cast<Time>(
-        std::min(-mean * std::log1p(-random_.uniform()), 1.0 * workload_.duration));
+        std::min(-mean * std::log1p(-random_.uniform()), 1.0 * kLongestDuration));
   }
 
   /// Negative if the host has nothing to send now.
@@ -122,7 +135,7 @@ class TrafficRun {
     while (sending_ && !host.sleeping) {
       if (host.due > fabric_.now()) {
         host.sleeping = true;
-        if (host.due < start_ + workload_.duration) fabric_.wake_at(host.due, host);
+        if (host.due < start_ + duration_) fabric_.wake_at(host.due, host);
         return;
       }
       if (host.next_peer < 0) host.next_peer = choose_peer(host);
@@ -145,7 +158,11 @@ class TrafficRun {
   void take(Host& host, std::uint64_t tag) {
     ++outcome_.delivered;
     if (!measuring_) return;
-    outcome_.latencies.add(fabric_.now() - start_ - (tag >> kSizeBits));
+    const Time latency = fabric_.now() - start_ - (tag >> kSizeBits);
+    outcome_.latencies.add(latency);
+    batch_.latency_sum += static_cast<double>(latency);
+    batch_.bytes += tag % (1 << kSizeBits);
+    ++batch_.packets;
     host.received_bytes += tag % (1 << kSizeBits);
     received_bytes_ += tag % (1 << kSizeBits);
     last_delivery_ = fabric_.now();
@@ -159,19 +176,52 @@ class TrafficRun {
     return fabric_.hops() + outcome_.delivered != before;
   }
 
-  void run_to(Time end) {
-    while (fabric_.now() < end) {
-      step(std::min(end - fabric_.now(), workload_.duration / 100 + kNanosecond));
-      if (workload_.progress)
-        workload_.progress(1.0 * (fabric_.now() - start_) / workload_.duration);
+  /// No wake-up is asked for beyond the planned end, since the hosts may be gone by then.
+  void plan_for(Time duration) {
+    const Time planned_end = start_ + std::exchange(duration_, duration);
+    for (Host& host : hosts_) {
+      if (host.sleeping && host.due >= planned_end && host.due < start_ + duration_)
+        fabric_.wake_at(host.due, host);
     }
   }
 
-  void run_for_the_duration() {
-    run_to(start_ + workload_.duration / 4);
+  void run_to(Time elapsed) {
+    while (fabric_.now() < start_ + elapsed) {
+      step(std::min(start_ + elapsed - fabric_.now(), duration_ / 100 + kNanosecond));
+      if (workload_.progress) workload_.progress(1.0 * (fabric_.now() - start_) / duration_);
+    }
+  }
+
+  Settling measure_after_first_quarter() {
+    const Time unmeasured = duration_ / 4;
+    const Time measured = duration_ - unmeasured;
+    run_to(unmeasured);
     begin_measuring();
-    run_to(start_ + workload_.duration);
-    end_measuring(workload_.duration - workload_.duration / 4);
+    std::array<Batch, kBatches> batches;
+    for (int index = 0; index < kBatches; ++index) {
+      run_to(unmeasured + measured * (index + 1) / kBatches);
+      batch_.backlog = 1.0 * (outcome_.sent - outcome_.delivered) / size();
+      batches[index] = std::exchange(batch_, {});
+    }
+    end_measuring(measured);
+    return judge_settling(batches);
+  }
+
+  [[nodiscard]] bool may_run_longer() const {
+    return !workload_.duration && 4 * duration_ <= kLongestDuration &&
+           1.0 * outcome_.sent * (workload_.payload + kOverheadBytes) <
+               kMostBytesToSettle * size() &&
+           fabric_.credit_deadlock().empty();
+  }
+
+  /// All the time so far is the unmeasured quarter of the next attempt.
+  void run_until_settled() {
+    Settling settling = measure_after_first_quarter();
+    while (!settling.settled && may_run_longer()) {
+      plan_for(4 * duration_);
+      settling = measure_after_first_quarter();
+    }
+    outcome_.settling = settling;
   }
 
   void run_collective() {
@@ -186,6 +236,8 @@ class TrafficRun {
 
   void begin_measuring() {
     measuring_ = true;
+    outcome_ = {.sent = outcome_.sent, .delivered = outcome_.delivered};
+    for (Host& host : hosts_) host.received_bytes = 0;
     for (const Cable& cable : fabric_.topology().cables) {
       for (const Endpoint end : {cable.a, cable.b})
         outcome_.loads.push_back({end, 1.0 * fabric_.busy(end)});
@@ -206,6 +258,7 @@ class TrafficRun {
   const Workload& workload_;
   Random random_;
   Time start_;
+  Time duration_ = 0;
   std::deque<Host> hosts_;
   std::vector<link::Lid> lids_;
   std::vector<int> partners_;
@@ -213,10 +266,18 @@ class TrafficRun {
   bool measuring_ = false;
   std::uint64_t received_bytes_ = 0;
   Time last_delivery_ = 0;
+  Batch batch_;
   Outcome outcome_;
 };
 
 }  // namespace
+
+std::vector<Endpoint> default_hosts(const Topology& topology) {
+  std::vector<Endpoint> hosts = topology.adapter_ports();
+  std::erase_if(hosts,
+                [&](Endpoint port) { return is_aggregation_node(topology.nodes[port.node]); });
+  return hosts;
+}
 
 void check_hosts(Fabric& fabric, const Workload& workload) {
   if (workload.hosts.size() < 2) throw InputError("traffic needs at least two adapters");
@@ -248,7 +309,8 @@ void check(const Workload& workload) {
   }
   if (!(workload.load > 0 && workload.load <= 1))
     throw InputError("the load must be above 0 and at most 1");
-  if (workload.duration < kMicrosecond || workload.duration > kLongestMicroseconds * kMicrosecond) {
+  if (const Time duration = workload.duration.value_or(kFirstDuration);
+      duration < kMicrosecond || duration > kLongestDuration) {
     throw InputError("the duration must be 1 to 10000000 microseconds");
   }
   if (workload.message < 1 || workload.message > kLargestMessage) {
@@ -258,7 +320,7 @@ void check(const Workload& workload) {
 
 Outcome run_traffic(Fabric& fabric, const Workload& workload) {
   Workload whole = workload;
-  if (whole.hosts.empty()) whole.hosts = fabric.topology().adapter_ports();
+  if (whole.hosts.empty()) whole.hosts = default_hosts(fabric.topology());
   check(whole);
   check_hosts(fabric, whole);
   return TrafficRun(fabric, whole).run();

@@ -4,11 +4,13 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string_view>
 #include <vector>
 
 #include "lemni/fabric/fabric.hpp"
 #include "lemni/fabric/latencies.hpp"
+#include "lemni/fabric/settling.hpp"
 
 namespace lemni::fabric {
 
@@ -23,19 +25,24 @@ inline constexpr std::int64_t kLongestMicroseconds = 10'000'000;
 
 struct Workload {
   Pattern pattern = Pattern::uniform;
-  /// Those that take part; by default every adapter. An incast goes to the first.
+  /// Those that take part; by default, default_hosts(). An incast goes to the first.
   std::vector<Endpoint> hosts;
   int payload = 4096;
   /// The share of its link that a host offers, in Poisson arrivals. At 1 it sends all that it can.
   double load = 1;
-  Time duration = 200 * kMicrosecond;  ///< The first quarter is not measured.
-  std::uint64_t message = 65536;       ///< For each peer in all-to-all; the vector in all-reduce.
+  /// The first quarter is not measured. Without one, the run lasts 200 microseconds and is made
+  /// four times as long until its figures settle.
+  std::optional<Time> duration;
+  std::uint64_t message = 65536;  ///< For each peer in all-to-all; the vector in all-reduce.
   std::uint64_t seed = 1;
   /// The SL of the path between two hosts, by their places in `hosts`. By default 0.
   std::function<int(int from, int to)> sl;
-  /// Called now and then with the share of the run that is over.
+  /// Called now and then with the share of the run, as long as it is planned so far, that is over.
   std::function<void(double)> progress;
 };
+
+/// The adapters' ports that have a cable, but for the aggregation nodes that are inside switches.
+std::vector<Endpoint> default_hosts(const Topology& topology);
 
 /// Throws InputError for a size or a rate that is out of range.
 void check(const Workload& workload);
@@ -56,6 +63,7 @@ struct Outcome {
   std::vector<double> received_rates;  ///< Payload bits a second, for each host that is sent to.
   Latencies latencies;                 ///< From a packet's entry into its first port.
   std::vector<PortLoad> loads;         ///< Both ends of each cable, in the topology's order.
+  std::optional<Settling> settling;    ///< Unless it was a collective.
   bool finished = true;                ///< False if a collective could not end.
   std::vector<Lane> deadlock;
 };

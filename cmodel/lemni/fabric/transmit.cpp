@@ -145,6 +145,7 @@ void Network::launch(PortId id, PacketId packet) {
   const Time duration = port.timing.on_line(leaving.slots());
   port.free_at = start + duration;
   port.busy += duration;
+  port.last_start = start;
   port.sent_words += leaving.pkt_len;
   ++port.sent_packets;
   ++hops;

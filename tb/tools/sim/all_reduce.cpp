@@ -99,10 +99,8 @@ std::string all_reduce_text(const Report& report) {
   }
   std::string text = fmt::format(
       "{}: {} hosts, routed by {}\n{}, MTU {}, bit error rate {:g}, {} repeats, seed {}\n",
-      scenario.topology,
-      scenario.hosts.empty() ? report.topology.adapter_ports().size() : scenario.hosts.size(),
-      scenario.routing, what, scenario.workload.payload, scenario.all_reduce.error_rate,
-      job.repeats, scenario.workload.seed);
+      scenario.topology, report.hosts, scenario.routing, what, scenario.workload.payload,
+      scenario.all_reduce.error_rate, job.repeats, scenario.workload.seed);
   std::string table = fmt::format("\n{:<18} {:>10} {:>10} {:>8} {:>9} {:>8}  {}\n", "algorithm",
                                   "mean us", "worst us", "Gb/s", "packets", "resent", "results");
   for (const AllReduceOutcome& outcome : report.all_reduces) {

@@ -25,6 +25,9 @@ double IncastRates::spread() const {
 
 std::vector<std::string> IncastReport::failures() const {
   std::vector<std::string> found = errors;
+  if (bystander_alone == 0 || uncontrolled.total() == 0 || controlled.total() == 0) {
+    found.emplace_back("nothing was measured: no data arrived after the first quarter of a run");
+  }
   if (kept_share(*this, controlled) < incast.least_kept) {
     found.push_back(fmt::format("the bystander keeps less than {:g}%", 100 * incast.least_kept));
   }

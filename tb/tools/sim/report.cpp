@@ -57,10 +57,18 @@ std::vector<std::string> Report::failures() const {
       lanes.push_back(fmt::format("{} VL{}", topology.name(port), vl.value));
     return {fmt::format("credit deadlock: {} -> {}", fmt::join(lanes, " -> "), lanes.front())};
   }
-  if (outcome.delivered == outcome.sent) return {};
-  return {fmt::format(
-      "{} packets were dropped: they had no route, no VL or no partition, or waited too long",
-      outcome.sent - outcome.delivered)};
+  if (outcome.delivered != outcome.sent) {
+    return {fmt::format(
+        "{} packets were dropped: they had no route, no VL or no partition, or waited too long",
+        outcome.sent - outcome.delivered)};
+  }
+  if (outcome.latencies.count() == 0) {
+    return {"nothing was measured: no packet arrived after the first quarter of the run"};
+  }
+  if (outcome.settling && !outcome.settling->settled && !scenario.workload.duration) {
+    return {"the figures did not settle; give a duration to take them as they are"};
+  }
+  return {};
 }
 
 std::string Report::text() const {
@@ -71,10 +79,10 @@ std::string Report::text() const {
                                  topology.adapter_ports().size(),
                                  std::ranges::count_if(topology.nodes, &fabric::Node::is_switch),
                                  scenario.routing);
-  text += fmt::format("{} {}, payloads of {} bytes, seed {}\n\n", pattern_of(*this),
+  text += fmt::format("{} {} among {} hosts, payloads of {} bytes, seed {}\n\n", pattern_of(*this),
                       is_collective(work.pattern) ? fmt::format("of {} bytes", work.message)
                                                   : fmt::format("at {:g}% load", 100 * work.load),
-                      work.payload, work.seed);
+                      hosts, work.payload, work.seed);
   const auto row = [&text](std::string_view name, const std::string& value) {
     text += fmt::format("{:<12} {}\n", name, value);
   };
@@ -90,6 +98,11 @@ std::string Report::text() const {
     spread += fmt::format(", {:.0f} {}", nanoseconds(latencies.percentile(share)), name);
   }
   row("latency", fmt::format("{}, {:.0f} most", spread, nanoseconds(latencies.most())));
+  if (const auto& settling = outcome.settling) {
+    row("spread", fmt::format("throughput +-{:.2f}%, mean latency +-{:.2f}%; {}",
+                              100 * settling->throughput_spread, 100 * settling->latency_spread,
+                              settling->settled ? "settled" : "NOT SETTLED"));
+  }
   for (const char* name = "busiest"; const std::size_t index : busiest(outcome.loads, 3)) {
     row(std::exchange(name, ""),
         fmt::format("{:.1f}% {}", 100 * outcome.loads[index].load, direction(*this, index)));
@@ -107,6 +120,7 @@ std::string Report::json() const {
   json["routing"] = scenario.routing;
   json["pattern"] = pattern_of(*this);
   json["seed"] = scenario.workload.seed;
+  json["hosts"] = hosts;
   json["packets_sent"] = outcome.sent;
   json["packets_delivered"] = outcome.delivered;
   json["measured_us"] = nanoseconds(outcome.measured) / 1000;
@@ -119,6 +133,11 @@ std::string Report::json() const {
   for (const auto& [name, share] : kPercentiles)
     latency[name] = nanoseconds(outcome.latencies.percentile(share));
   latency["most"] = nanoseconds(outcome.latencies.most());
+  if (const auto& settling = outcome.settling) {
+    json["settled"] = settling->settled;
+    json["spread"] = {{"throughput", settling->throughput_spread},
+                      {"mean_latency", settling->latency_spread}};
+  }
   json["hops"] = outcome.hops;
   json["routing_seconds"] = routing_seconds;
   json["traffic_seconds"] = traffic_seconds;

@@ -74,7 +74,8 @@ Report simulate(const Scenario& scenario) {
   Report report{scenario, fabric.topology()};
   for (const std::string& name : scenario.hosts)
     work.hosts.push_back(report.topology.find_endpoint(name));
-  if (work.hosts.empty()) work.hosts = report.topology.adapter_ports();
+  if (work.hosts.empty()) work.hosts = default_hosts(report.topology);
+  report.hosts = work.hosts.size();
 
   // Left to itself, OpenSM would replace an engine that fails with minhop.
   run::OpenSmOptions opensm{.options = {"-R", fmt::format("{},no_fallback", kEngines[engine])}};

@@ -15,7 +15,7 @@ struct Scenario {
   std::string routing = "minhop";
   std::vector<std::string> opensm_options;
   std::vector<std::string> rtl;    ///< Switches that run as RTL.
-  std::vector<std::string> hosts;  ///< By default every adapter.
+  std::vector<std::string> hosts;  ///< By default, fabric::default_hosts().
   int vls = 8;
   fabric::Workload workload;
   AllReduceScenario all_reduce;
@@ -27,13 +27,14 @@ Scenario load_scenario(const std::string& name);
 struct Report {
   Scenario scenario;
   fabric::Topology topology;
+  std::size_t hosts = 0;
   fabric::Outcome outcome;
   double routing_seconds = 0;
   double traffic_seconds = 0;
   /// If there are any, `outcome` has only the loads, which are those of the first.
   std::vector<fabric::AllReduceOutcome> all_reduces;
 
-  /// A deadlock, or lost packets.
+  /// A deadlock, lost packets, nothing measured, or figures that never settled.
   [[nodiscard]] std::vector<std::string> failures() const;
   [[nodiscard]] std::string text() const;
   [[nodiscard]] std::string json() const;

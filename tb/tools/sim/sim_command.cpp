@@ -79,7 +79,7 @@ void add_sim_command(CLI::App& app, int& status) {
   command->add_option("--load", options->load, "The share of its link that each host offers (1)");
   command->add_option("--payload", options->payload, "Bytes in each packet (4096)");
   command->add_option("--duration", options->duration_us,
-                      "Microseconds, unless a collective (200)");
+                      "Microseconds, unless a collective (until the figures settle)");
   command->add_option("--message", options->message, "Bytes of a collective (65536)");
   command->add_option("--seed", options->seed, "The same seed gives the same run (1)");
   command->add_option("--rtl", options->rtl, "A switch to run as RTL")->allow_extra_args(false);
@@ -91,7 +91,8 @@ void add_sim_command(CLI::App& app, int& status) {
       "  lemni sim cluster.ibnetdiscover --pattern all-reduce --message 1048576\n"
       "  lemni sim tb/scenarios/fabric/torus-deadlock.toml\n"
       "  lemni sim tb/scenarios/fabric/congestion-control.toml\n"
-      "Exit status: 1 if credits deadlock, packets are dropped or a scenario's goal is missed.");
+      "Exit status: 1 if credits deadlock, packets are dropped, nothing is measured,\n"
+      "the figures never settle or a scenario's goal is missed.");
   command->callback([options, &status] {
     if (const auto incast = sim::load_incast(options->scenario)) {
       status = run_incast_scenario(*incast, *options);
