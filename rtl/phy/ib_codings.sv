@@ -147,11 +147,13 @@ module ib_codings #(
         assign rx_kinds_o = coding == PCS_8B10B ? kinds : decoded_kinds;
         assign rx_data_o  = coding == PCS_8B10B ? data : decoded_data;
       end else if (c <= int'(PCS_FIRE)) begin : g_block
+        logic aligned;
+
         ib_block_pcs_tx #(
           .BYTES(BYTES), .LANES(LANES), .SERDES_BITS(SERDES_BITS), .WIDTHS(OWN_WIDTHS),
           .FIRE(fec_of(c) == FIRE)
         ) u_tx (
-          .clk_i, .rst_i(held_q), .width_i, .request_o(own.tx_request),
+          .clk_i, .rst_i(held_q), .width_i, .aligned_i(aligned), .request_o(own.tx_request),
           .valid_i(encoded_valid && !held_q), .headers_i(tx_headers), .payloads_i(tx_payloads),
           .lanes_request_i, .lanes_valid_o(own.lanes_valid), .lanes_o(lanes[c])
         );
@@ -161,7 +163,7 @@ module ib_codings #(
         ) u_rx (
           .clk_i, .rst_i(held_q), .width_i,
           .lanes_valid_i(held_q ? '0 : lanes_valid_i), .lanes_i, .slip_o(own.slip),
-          .locked_o(own.locked),
+          .aligned_o(aligned), .locked_o(own.locked),
           .valid_o(own.rx_valid), .headers_o(rx_headers[c]), .payloads_o(rx_payloads[c]),
           .bad_header_o(own.symbol_errors), .corrected_o(own.fire_corrected),
           .uncorrectable_o(own.fire_uncorrectable)

@@ -35,6 +35,8 @@ struct BlockPcsFormat {
   /// Each period of a lane opens with these two blocks, scrambled like the rest.
   static constexpr std::array<Block, 2> kMarker{{{kSyncControl, 0x9dc6354b}, kIdleBlock}};
   static constexpr int kMarkerBlocks = kMarker.size();
+  /// With the Fire code, a marker's payload has this bit while its sender's receiver has no lock.
+  static constexpr std::uint64_t kSearching = std::uint64_t{1} << 63;
   static constexpr int kPeriodBlocks = 2048;
   /// The share of the line's bits that carries the 64-bit payloads of blocks.
   static constexpr double kPayloadShare =

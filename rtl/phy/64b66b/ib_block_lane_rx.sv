@@ -13,6 +13,7 @@ module ib_block_lane_rx #(
   output logic                    slip_o,
 
   output logic                    locked_o,
+  output logic                    peer_locked_o,
   output logic                    valid_o,
   output logic                    first_o,  // the beat follows a marker
   output logic [BLOCKS-1:0][65:0] blocks_o,
@@ -97,6 +98,7 @@ module ib_block_lane_rx #(
 
   ib_block_marker_lock #(.BLOCKS(BLOCKS)) u_markers (
     .clk_i, .rst_i(rst_i || !framed),
-    .valid_i(descrambled_valid), .blocks_i(descrambled), .locked_o, .valid_o, .first_o, .blocks_o
+    .valid_i(descrambled_valid), .blocks_i(descrambled), .locked_o, .peer_locked_o,
+    .valid_o, .first_o, .blocks_o
   );
 endmodule

@@ -11,6 +11,7 @@ module ib_block_marker_lock #(
   input  logic [BLOCKS-1:0][65:0] blocks_i,
 
   output logic                    locked_o,
+  output logic                    peer_locked_o,  // as the latest marker said
   output logic                    valid_o,
   output logic                    first_o,  // the beat follows a marker
   output logic [BLOCKS-1:0][65:0] blocks_o
@@ -40,9 +41,10 @@ module ib_block_marker_lock #(
       blocks_o  <= beat;
       carried_q <= blocks_i[BLOCKS-1];
       if (place_q == '0) misses_q <= present ? '0 : misses_q + 1'b1;
+      if (place_q == '0 && present) peer_locked_o <= !beat[0][MARKER_SEARCHING_BIT];
       if (locked) place_q <= place_q + $bits(place_q)'(BLOCKS);
       else staggered_q <= BLOCKS == 2 && is_marker(blocks_i[BLOCKS-1][MARKER_CHECKED_BITS-1:0]);
     end
-    if (rst_i) {locked_o, valid_o, place_q, staggered_q} <= '0;
+    if (rst_i) {locked_o, peer_locked_o, valid_o, place_q, staggered_q} <= '0;
   end
 endmodule

@@ -13,6 +13,8 @@ package ib_block_pcs_pkg;
     {56'h0000_0000_9d_c6_35, ib_64b66b_pkg::TYPE_ORDERED_CONTROL, ib_64b66b_pkg::SYNC_CONTROL}
   };
   localparam int MARKER_CHECKED_BITS = 34;
+  // With the Fire code, this bit of a marker is set while its sender's own receiver has no lock.
+  localparam int MARKER_SEARCHING_BIT = 65;
 
   // Blocks of one lane in a cycle. The Fire cores take one.
   function automatic int lane_blocks(int serdes_bits, bit fire);

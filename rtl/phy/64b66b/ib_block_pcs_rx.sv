@@ -2,6 +2,10 @@
 // deskewed, and their blocks gathered in turn. A lane that loses lock or falls silent drops
 // locked_o, which comes back without a reset. width_i is the number of lanes in use, and changes
 // only in reset.
+//
+// The two ends' searches for Fire codewords can end 0.9 ms apart, and a link layer left alone for
+// that long gives the link up. So with that code locked_o also waits, once, for the other end's
+// markers to say that it has lock. aligned_o is for ib_block_pcs_tx to say the same.
 module ib_block_pcs_rx #(
   parameter int BYTES = 64,
   parameter int LANES = 4,
@@ -17,6 +21,7 @@ module ib_block_pcs_rx #(
   input  logic [LANES-1:0]                  lanes_valid_i,
   input  logic [LANES-1:0][SERDES_BITS-1:0] lanes_i,
   output logic [LANES-1:0]                  slip_o,
+  output logic                              aligned_o,
   output logic                              locked_o,
 
   output logic                              valid_o,
@@ -44,19 +49,21 @@ module ib_block_pcs_rx #(
   block_t [WIDEST*BLOCKS-1:0] round;
   block_t [SLOTS-1:0] gathered;
   logic [3:0] width;
-  logic [WIDEST-1:0] enabled, locked, beat_valid, first;
+  logic [WIDEST-1:0] enabled, locked, peer_locked, beat_valid, first;
   logic [$clog2(SILENT_CYCLES)-1:0] silence_q;
-  logic restart_q, deskewed_valid, gearbox_ready, filled, unused_mark, unused_error;
+  logic restart_q, peer_locked_q, deskewed_valid, gearbox_ready, filled, unused_mark, unused_error;
 
   assign width = ib_mode_pkg::width_in_use(WIDTHS, width_i);
   assign enabled = ~('1 << width);
+  assign locked_o = aligned_o && (!FIRE || peer_locked_q);
 
   for (genvar lane = 0; lane < WIDEST; lane++) begin : g_lane
     ib_block_lane_rx #(.SERDES_BITS(SERDES_BITS), .FIRE(FIRE)) u_lane (
       .clk_i, .rst_i(rst_i || !enabled[lane]),
       .valid_i(lanes_valid_i[lane] && enabled[lane]), .word_i(lanes_i[lane]), .slip_o(slip_o[lane]),
-      .locked_o(locked[lane]), .valid_o(beat_valid[lane]), .first_o(first[lane]),
-      .blocks_o(beats[lane]), .bad_header_o(bad_header_o[lane]), .corrected_o(corrected_o[lane]),
+      .locked_o(locked[lane]), .peer_locked_o(peer_locked[lane]),
+      .valid_o(beat_valid[lane]), .first_o(first[lane]), .blocks_o(beats[lane]),
+      .bad_header_o(bad_header_o[lane]), .corrected_o(corrected_o[lane]),
       .uncorrectable_o(uncorrectable_o[lane])
     );
   end
@@ -73,7 +80,7 @@ module ib_block_pcs_rx #(
     .clk_i, .rst_i(rst_i || restart_q), .enable_i(enabled),
     .valid_i(beat_valid), .mark_i(first), .data_i(beats),
     .valid_o(deskewed_valid), .mark_o(unused_mark), .data_o(deskewed), .ready_i(gearbox_ready),
-    .aligned_o(locked_o), .error_o(unused_error)
+    .aligned_o, .error_o(unused_error)
   );
 
   // The second block of each lane comes after the first blocks of all lanes in use.
@@ -89,19 +96,20 @@ module ib_block_pcs_rx #(
   end
 
   ib_gearbox #(.GRAIN(BLOCK_BITS), .IN(WIDEST * BLOCKS), .OUT(SLOTS)) u_gearbox (
-    .clk_i, .rst_i(rst_i || !locked_o),
+    .clk_i, .rst_i(rst_i || !aligned_o),
     .valid_i(deskewed_valid), .in_count_i(COUNT_BITS'(int'(width) * BLOCKS)), .data_i(round),
     .ready_o(gearbox_ready),
     .valid_o(filled), .data_o(gathered), .out_count_i(COUNT_BITS'(SLOTS)), .ready_i(1'b1)
   );
 
   always_ff @(posedge clk_i) begin
-    silence_q <= deskewed_valid || !locked_o ? '0 : silence_q + 1'b1;
-    restart_q <= locked_o && (locked != enabled || &silence_q);
+    silence_q <= deskewed_valid || !aligned_o ? '0 : silence_q + 1'b1;
+    restart_q <= aligned_o && (locked != enabled || &silence_q);
     valid_o   <= filled;
     if (filled) begin
       for (int s = 0; s < SLOTS; s++) {payloads_o[s], headers_o[s]} <= gathered[s];
     end
-    if (rst_i) {restart_q, valid_o} <= '0;
+    if (peer_locked == enabled) peer_locked_q <= 1'b1;
+    if (rst_i) {restart_q, peer_locked_q, valid_o} <= '0;
   end
 endmodule

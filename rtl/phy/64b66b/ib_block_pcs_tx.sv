@@ -13,6 +13,7 @@ module ib_block_pcs_tx #(
   input  logic                              clk_i,
   input  logic                              rst_i,
   input  logic [3:0]                        width_i,
+  input  logic                              aligned_i,  // aligned_o of this port's receive half
 
   output logic                              request_o,
   input  logic                              valid_i,
@@ -34,6 +35,7 @@ module ib_block_pcs_tx #(
     $error("ib_block_pcs_tx: WIDTHS must offer a width, and none wider than LANES");
   end
 
+  block_t [MARKER_BLOCKS-1:0] marker;
   block_t [SLOTS-1:0] offered, queued;
   block_t [WIDEST*BLOCKS-1:0] round;
   logic [3:0] width;
@@ -47,6 +49,11 @@ module ib_block_pcs_tx #(
   // All lanes in use keep step, so the first speaks for them.
   assign deal = room[0] && filled;
   assign lanes_valid_o = sent[0];
+
+  always_comb begin
+    marker = MARKER;
+    marker[0][MARKER_SEARCHING_BIT] = FIRE && !aligned_i;
+  end
 
   for (genvar slot = 0; slot < SLOTS; slot++) begin : g_slot
     assign offered[slot] = {payloads_i[slot], headers_i[slot]};
@@ -84,7 +91,7 @@ module ib_block_pcs_tx #(
     always_ff @(posedge clk_i) begin
       if (deal) begin
         for (int b = 0; b < BLOCKS; b++) begin
-          blocks_q[b] <= in_marker ? MARKER[place_q[0] || b == 1] : round[b*width+lane];
+          blocks_q[b] <= in_marker ? marker[place_q[0] || b == 1] : round[b*width+lane];
         end
       end
     end

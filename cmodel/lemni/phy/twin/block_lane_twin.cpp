@@ -98,6 +98,7 @@ void BlockLaneRxTwin::clock() {
   markers_.in = {in.rst || !framed, descrambler_.out.valid, descrambler_.out.blocks};
   markers_.clock();
   out.locked = markers_.out.locked;
+  out.peer_locked = markers_.out.peer_locked;
   out.valid = markers_.out.valid;
   out.first = markers_.out.first;
   out.blocks = markers_.out.blocks;
@@ -149,6 +150,7 @@ void BlockLaneRxTwin::pins(Pins& pins) {
   pins.block("u_markers", markers_);
   pins.output("slip_o", out.slip);
   pins.output("locked_o", out.locked);
+  pins.output("peer_locked_o", out.peer_locked);
   pins.output("valid_o", out.valid);
   pins.output("first_o", out.first, {.when = &out.valid});
   pins.output("blocks_o", out.blocks, {.when = &out.valid});

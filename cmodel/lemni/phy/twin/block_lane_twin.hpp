@@ -75,6 +75,7 @@ class BlockLaneRxTwin {
   struct Outputs {
     bool slip = false;
     bool locked = false;
+    bool peer_locked = false;
     bool valid = false;
     bool first = false;
     BlockBeat blocks;

@@ -126,6 +126,7 @@ class BlockMarkerLockTwin {
   } in;
   struct Outputs {
     bool locked = false;
+    bool peer_locked = false;
     bool valid = false;
     bool first = false;
     BlockBeat blocks;
@@ -136,7 +137,7 @@ class BlockMarkerLockTwin {
   void clock() {
     out.valid = false;
     if (in.rst) {
-      out.locked = staggered_ = false;
+      out.locked = out.peer_locked = staggered_ = false;
       place_ = 0;
     } else if (in.valid) {
       take_beat();
@@ -148,6 +149,7 @@ class BlockMarkerLockTwin {
     pins.input("valid_i", in.valid);
     pins.input("blocks_i", in.blocks);
     pins.output("locked_o", out.locked);
+    pins.output("peer_locked_o", out.peer_locked);
     pins.output("valid_o", out.valid);
     pins.output("first_o", out.first, {.when = &out.valid});
     pins.output("blocks_o", out.blocks, {.when = &out.valid});
@@ -166,6 +168,7 @@ class BlockMarkerLockTwin {
     carried_ = block_at(in.blocks, blocks_ - 1);
     if (place_ == 0) {
       const bool present = Format::is_marker(block_at(out.blocks, 0));
+      if (present) out.peer_locked = !(block_at(out.blocks, 0).payload & Format::kSearching);
       misses_ = present || !out.locked ? 0 : misses_ + 1;
       out.locked = present || (out.locked && misses_ < kTooManyMisses);
     }

@@ -64,11 +64,12 @@ void BlockPcsTxTwin::clock() {
 }
 
 void BlockPcsTxTwin::deal() {
+  auto marker = BlockPcsFormat::kMarker;
+  if (format_.fire && !in.aligned) marker[0].payload |= BlockPcsFormat::kSearching;
   for (int block = 0; block < format_.blocks(); ++block) {
     for (int lane = 0; lane < width(); ++lane) {
       put_block(lanes_[lane].in.blocks, block,
-                in_marker() ? BlockPcsFormat::kMarker[place_]
-                            : block_at(gearbox_.out.data, block * width() + lane));
+                in_marker() ? marker[place_] : block_at(gearbox_.out.data, block * width() + lane));
     }
     place_ = (place_ + 1) % BlockPcsFormat::kPeriodBlocks;
   }
@@ -80,6 +81,7 @@ void BlockPcsTxTwin::pins(Pins& pins) {
   add_lanes(pins, lanes_);
   pins.input("rst_i", in.rst);
   pins.input("width_i", in.width);
+  pins.input("aligned_i", in.aligned);
   pins.input("valid_i", in.valid);
   pins.input("headers_i", in.headers, {.element_bits = kSyncBits});
   pins.input("payloads_i", in.payloads);
@@ -110,17 +112,19 @@ void BlockPcsRxTwin::clock() {
   deskew_.in.rst = in.rst || restart_;
   deskew_.in.enable = low_mask(width);
   deskew_.in.ready = gearbox_.out.ready;
-  restart_ = !in.rst && out.locked &&
+  restart_ = !in.rst && out.aligned &&
              (lanes_locked_ != deskew_.in.enable || silence_ == kSilentCycles - 1);
-  silence_ = deskew_.out.valid || !out.locked ? 0 : (silence_ + 1) % kSilentCycles;
+  silence_ = deskew_.out.valid || !out.aligned ? 0 : (silence_ + 1) % kSilentCycles;
   clock_gearbox(width);
   deskew_.clock();
-  out.locked = deskew_.out.aligned;
+  peer_locked_ = !in.rst && (peer_locked_ || peer_lanes_locked_ == deskew_.in.enable);
+  out.aligned = deskew_.out.aligned;
+  out.locked = out.aligned && (!format_.fire || peer_locked_);
   clock_lanes(width);
 }
 
 void BlockPcsRxTwin::clock_gearbox(int width) {
-  gearbox_.in.rst = in.rst || !out.locked;
+  gearbox_.in.rst = in.rst || !out.aligned;
   gearbox_.in.valid = deskew_.out.valid;
   gearbox_.in.in_count = width * format_.blocks();
   for (int place = 0; deskew_.out.valid && place < width * format_.blocks(); ++place) {
@@ -132,7 +136,7 @@ void BlockPcsRxTwin::clock_gearbox(int width) {
 
 void BlockPcsRxTwin::clock_lanes(int width) {
   out.slip = out.bad_header = out.corrected = out.uncorrectable = 0;
-  lanes_locked_ = deskew_.in.valid = deskew_.in.mark = 0;
+  lanes_locked_ = peer_lanes_locked_ = deskew_.in.valid = deskew_.in.mark = 0;
   for (int index = 0; BlockLaneRxTwin & lane : lanes_) {
     lane.in = {in.rst || index >= width, index < width && (in.lanes_valid >> index & 1),
                in.lanes[index]};
@@ -142,6 +146,7 @@ void BlockPcsRxTwin::clock_lanes(int width) {
     out.corrected |= lane.out.corrected << index;
     out.uncorrectable |= lane.out.uncorrectable << index;
     lanes_locked_ |= lane.out.locked << index;
+    peer_lanes_locked_ |= lane.out.peer_locked << index;
     deskew_.in.valid |= lane.out.valid << index;
     deskew_.in.mark |= lane.out.first << index;
     deskew_.in.data[index++].copy(0, lane.out.blocks, 0, format_.beat_bits());
@@ -157,6 +162,7 @@ void BlockPcsRxTwin::pins(Pins& pins) {
   pins.input("lanes_valid_i", in.lanes_valid);
   pins.input("lanes_i", in.lanes, {.element_bits = format_.serdes_bits});
   pins.output("slip_o", out.slip);
+  pins.output("aligned_o", out.aligned);
   pins.output("locked_o", out.locked);
   pins.output("valid_o", out.valid);
   pins.output("headers_o", out.headers, {.element_bits = kSyncBits, .when = &out.valid});

@@ -19,6 +19,7 @@ class BlockPcsTxTwin {
   struct Inputs {
     bool rst = false;
     std::uint8_t width = 0;
+    bool aligned = false;
     bool valid = false;
     Headers headers{};
     Payloads payloads{};
@@ -61,6 +62,7 @@ class BlockPcsRxTwin {
   } in;
   struct Outputs {
     LaneMask slip = 0;
+    bool aligned = false;
     bool locked = false;
     bool valid = false;
     Headers headers{};
@@ -85,6 +87,8 @@ class BlockPcsRxTwin {
   DeskewTwin deskew_;
   GearboxTwin<RoundBlocks::kSize, SlotBlocks::kSize> gearbox_;
   LaneMask lanes_locked_ = 0;
+  LaneMask peer_lanes_locked_ = 0;
+  bool peer_locked_ = false;
   int silence_ = 0;
   bool restart_ = false;
 };

@@ -101,6 +101,7 @@ class CodingsTwin::BlockSublayer : public Sublayer {
     }
     rx_.in.lanes_valid = held ? 0 : outer.in.lanes_valid;
     if (rx_.in.lanes_valid != 0) copy_lanes(rx_.in.lanes, lanes, outer.shape_.lanes);
+    if constexpr (requires { tx_.in.aligned; }) tx_.in.aligned = rx_.out.aligned;
     tx_.clock();
     rx_.clock();
   }
