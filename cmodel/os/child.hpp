@@ -1,8 +1,10 @@
-// Programs that run beside the server.
+// The one way to start another program.
 #pragma once
 
 #include <sys/types.h>
 
+#include <cstdint>
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
@@ -14,8 +16,11 @@ namespace lemni::os {
 
 using Environment = std::map<std::string, std::string>;
 
-/// As exec() takes them.
-std::vector<char*> c_strings(const std::vector<std::string>& words);
+Environment own_environment();
+
+/// Lets this process open as many files as it may ever, and returns that number. The programs that
+/// it starts keep the limit that they would have had.
+std::uint64_t raise_file_limit();
 
 /// The program was not found, or could not be started. A shell's status for it is 127 or 126.
 class StartError : public InputError {
@@ -27,27 +32,40 @@ class StartError : public InputError {
   int status_;
 };
 
+struct Launch {
+  /// The program is looked for on its PATH.
+  Environment environment = own_environment();
+  std::filesystem::path folder;  ///< By default, this process's.
+  bool collects_output = false;
+  bool hears_the_terminal = true;  ///< If not, it gets a process group of its own.
+};
+
 /// Killed, if it still runs, when this goes away.
 class Child {
  public:
-  /// The program is looked for on the PATH of `environment`. If `output` is given, it gets all that
-  /// the child prints, and the child leaves the terminal's process group.
-  Child(const std::vector<std::string>& command, const Environment& environment,
-        std::optional<int> output = {});
+  explicit Child(const std::vector<std::string>& command, const Launch& launch = {});
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child();
 
   /// Readable once the child has ended.
-  [[nodiscard]] int handle() const { return handle_.get(); }
-  /// As a shell gives it, once the child has ended.
-  std::optional<int> status();
+  int handle();
+  /// Readable when read_output() would not wait.
+  [[nodiscard]] int output_handle() const { return output_.get(); }
+  /// More of its standard output and standard error. Empty at their end.
+  [[nodiscard]] std::string read_output() const;
+  /// Waits for its end, and gives its status as a shell does.
+  int wait();
   void signal(int number) const;
 
  private:
   pid_t id_ = 0;
   Descriptor handle_;
+  Descriptor output_;
   std::optional<int> status_;
 };
+
+/// Replaces this process with the program, or throws StartError.
+[[noreturn]] void become(const std::vector<std::string>& command);
 
 }  // namespace lemni::os

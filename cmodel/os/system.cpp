@@ -1,12 +1,7 @@
 #include "cmodel/os/system.hpp"
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
+#include <cerrno>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
@@ -18,8 +13,9 @@
 namespace lemni::os {
 namespace {
 
-[[noreturn]] void fail(const std::string& action, int error = errno) {
-  throw InputError("cannot " + action + ": " + std::strerror(error));
+[[noreturn]] void fail(const std::string& action) {
+  const char* cause = std::strerror(errno);
+  throw InputError("cannot " + action + ": " + cause);
 }
 
 std::filesystem::path own_folder() {
@@ -63,37 +59,6 @@ std::string read_file(const std::filesystem::path& path) {
 void write_file(const std::filesystem::path& path, std::string_view text) {
   std::ofstream file(path, std::ios::binary);
   if (!(file << text << std::flush)) fail("write " + path.string());
-}
-
-Outcome run(const std::vector<std::string>& command, const std::filesystem::path& folder) {
-  std::vector<char*> arguments(command.size() + 1);
-  std::ranges::transform(command, arguments.begin(),
-                         [](const std::string& word) { return const_cast<char*>(word.c_str()); });
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) fail("make a pipe");
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
-  posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
-  pid_t child = 0;
-  const int error =
-      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  close(ends[1]);
-
-  Outcome outcome{};
-  std::array<char, 65536> buffer{};
-  for (ssize_t count = 0; (count = read(ends[0], buffer.data(), buffer.size())) > 0;) {
-    outcome.output.append(buffer.data(), count);
-  }
-  close(ends[0]);
-  if (error != 0) fail("run " + command[0], error);
-  int status = 0;
-  waitpid(child, &status, 0);
-  outcome.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-  return outcome;
 }
 
 ScratchFolder::ScratchFolder(const std::filesystem::path& in) {

@@ -1,39 +1,34 @@
 #include "cmodel/runtime/server/job.hpp"
 
-#include <fcntl.h>
-
-#include <array>
-
 #include "cmodel/runtime/server/server.hpp"
 
 namespace lemni::run {
 
 Job::Job(Server& server, int node, const std::vector<std::string>& command,
          std::function<void(std::string_view)> sink)
-    : server_(&server), sink_(std::move(sink)) {
-  std::array<int, 2> ends{};
-  os::checked(pipe2(ends.data(), O_CLOEXEC), "make a pipe");
-  output_ = os::Descriptor(ends[0]);
-  const os::Descriptor childs_end(ends[1]);
-  child_.emplace(command, server.environment(node), childs_end.get());
-  server.watch(output_.get(), [this] { read_output(); });
-  server.watch(child_->handle(), [this] {
-    status_ = child_->status();
-    server_->watch(child_->handle(), {});
+    : server_(&server),
+      sink_(std::move(sink)),
+      child_(command, {.environment = server.environment(node),
+                       .collects_output = true,
+                       .hears_the_terminal = false}),
+      exit_(child_.handle()) {
+  server.watch(child_.output_handle(), [this] { read_output(); });
+  server.watch(exit_, [this] {
+    status_ = child_.wait();
+    server_->watch(exit_, {});
   });
 }
 
 Job::~Job() {
-  server_->watch(output_.get(), {});
-  server_->watch(child_->handle(), {});
+  server_->watch(child_.output_handle(), {});
+  server_->watch(exit_, {});
 }
 
 void Job::read_output() {
-  std::array<char, 65536> buffer;
-  const ssize_t count = read(output_.get(), buffer.data(), buffer.size());
-  if (count > 0) return sink_({buffer.data(), static_cast<std::size_t>(count)});
+  const std::string more = child_.read_output();
+  if (!more.empty()) return sink_(more);
   open_ = false;
-  server_->watch(output_.get(), {});
+  server_->watch(child_.output_handle(), {});
 }
 
 os::Outcome run_on(Server& server, int node, const std::vector<std::string>& command) {

@@ -23,17 +23,17 @@ class Job {
 
   /// Once it has ended and all its output is in.
   [[nodiscard]] std::optional<int> status() const { return open_ ? std::nullopt : status_; }
-  void signal(int number) const { child_->signal(number); }
+  void signal(int number) const { child_.signal(number); }
 
  private:
   void read_output();
 
   Server* server_;
   std::function<void(std::string_view)> sink_;
-  os::Descriptor output_;
+  os::Child child_;
+  int exit_;
   bool open_ = true;
   std::optional<int> status_;
-  std::optional<os::Child> child_;
 };
 
 /// Serves until the program has ended.

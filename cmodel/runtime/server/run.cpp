@@ -78,19 +78,22 @@ int run_command(const Options& options) {
   if (!options.no_sm && !options.roce) opensm.emplace(server, sm).wait_until_up(finished);
   if (status) return *status;
   try {
-    child.emplace(options.command, server.environment(node));
+    child.emplace(options.command, os::Launch{server.environment(node)});
   } catch (const os::StartError& error) {
     return report(error);
   }
-  server.watch(child->handle(), [&] { status = child->status(); });
+  server.watch(child->handle(), [&] { status = child->wait(); });
   server.serve_until(finished);
   return status.value_or(0);
 }
 
 int exec_on(const std::string& node, const std::vector<std::string>& command) {
   setenv(preload::kNodeVariable, ask("find", node).c_str(), 1);
-  execvp(command.at(0).c_str(), os::c_strings(command).data());
-  return report(os::StartError(command[0], errno));
+  try {
+    os::become(command);
+  } catch (const os::StartError& error) {
+    return report(error);
+  }
 }
 
 std::string ask(const std::string& verb, const std::string& subject, const std::string& value) {

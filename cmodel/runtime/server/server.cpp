@@ -81,11 +81,7 @@ os::Descriptor Server::listen_on(const char* name, int type) const {
 }
 
 os::Environment Server::environment(int node) const {
-  os::Environment all;
-  for (char** each = environ; *each != nullptr; ++each) {
-    const char* equals = std::strchr(*each, '=');
-    if (equals != nullptr) all.try_emplace(std::string(*each, equals - *each), equals + 1);
-  }
+  os::Environment all = os::own_environment();
   all[preload::kFolderVariable] = folder();
   all[preload::kNodeVariable] = std::to_string(node);
   all[preload::kPatienceVariable] = subnet_->has_rtl() ? kPatienceWithRtl : "1";

@@ -1,10 +1,7 @@
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstring>
 #include <filesystem>
 #include <memory>
 
+#include "cmodel/os/child.hpp"
 #include "lemni/common/error.hpp"
 #include "tb/tools/commands.hpp"
 
@@ -24,12 +21,12 @@ void add_bench_command(CLI::App& app, int& /*status*/) {
   command->callback([options] {
     const auto program =
         std::filesystem::read_symlink("/proc/self/exe").replace_filename("lemni-bench");
-    const std::string filter = "--benchmark_filter=" + options->filter;
-    const char* const arguments[] = {program.c_str(), filter.c_str(),
-                                     options->json ? "--json" : nullptr, nullptr};
-    execv(program.c_str(), const_cast<char* const*>(arguments));
-    throw InputError("cannot run " + program.string() + ": " + std::strerror(errno) +
-                     "; `scripts/lemni bench` builds it");
+    if (!std::filesystem::exists(program)) {
+      throw InputError("cannot run " + program.string() + "; `scripts/lemni bench` builds it");
+    }
+    std::vector<std::string> words{program, "--benchmark_filter=" + options->filter};
+    if (options->json) words.emplace_back("--json");
+    os::become(words);
   });
 }
 
