@@ -1,5 +1,6 @@
 // What hosts and switches do with a frame.
 #include "lemni/fabric/network.hpp"
+#include "lemni/transport/formats_commands.hpp"
 
 namespace lemni::fabric {
 namespace {
@@ -22,9 +23,8 @@ std::array<link::Gid, 2> roce_gids(Endpoint port) {
   // RFC 4291: FF FE goes into the middle of the MAC, and its local bit is inverted.
   const std::uint64_t mac = mac_address(port).value ^ std::uint64_t{2} << 40;
   const std::uint64_t interface = mac >> 24 << 40 | std::uint64_t{0xfffe} << 24 | (mac & 0xffffff);
-  link::Gid local{0xfe, 0x80};
-  for (int byte = 0; byte < 8; ++byte) local[15 - byte] = interface >> 8 * byte;
-  return {local, roce::mapped(ipv4_address(port.node))};
+  return {transport::to_gid({.guid = interface, .prefix = 0xfe80ULL << 48}),
+          roce::mapped(ipv4_address(port.node))};
 }
 
 roce::Config roce_config(Endpoint port, const EthernetOptions& options) {

@@ -4,6 +4,7 @@
 
 #include "lemni/mgmt/registers.hpp"
 #include "lemni/switch/registers.hpp"
+#include "lemni/transport/formats_commands.hpp"
 
 namespace lemni::mgmt {
 namespace {
@@ -59,10 +60,7 @@ bool EndPort::owns(link::Lid other) const {
 
 link::Gid EndPort::gid(unsigned index) const {
   if (is_ethernet()) return roce_gids_.at(index);
-  link::Gid gid{};
-  MadField{0, 64}.put(gid, port_info::gid_prefix.of(info_));
-  MadField{64, 64}.put(gid, guids_.at(index));
-  return gid;
+  return transport::to_gid({.guid = guids_.at(index), .prefix = port_info::gid_prefix.of(info_)});
 }
 
 void EndPort::publish_gids() {

@@ -68,8 +68,6 @@ struct Core {
   Notice notice;
 };
 
-link::Gid to_gid(const GidHalves& halves);
-
 /// commands.cpp. False if the command is refused.
 bool run_command(Core& core, Command command, std::uint32_t number);
 

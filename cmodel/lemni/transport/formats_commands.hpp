@@ -192,6 +192,7 @@ struct GidHalves {
   bool operator==(const GidHalves&) const = default;
 };
 
+link::Gid to_gid(const GidHalves& halves);
 GidHalves to_halves(const link::Gid& gid);
 
 /// The route of a connected queue pair, or an address handle.

@@ -8,6 +8,7 @@
 #include "lemni/common/error.hpp"
 #include "lemni/mgmt/registers.hpp"
 #include "lemni/switch/tables.hpp"
+#include "lemni/transport/formats_commands.hpp"
 
 namespace lemni::fabric {
 namespace {
@@ -80,15 +81,6 @@ void enter_multicast(RegisterBus& tables, int entry, const std::set<int>& ports)
   tables.write(top, std::max<std::uint32_t>(tables.read(top), switching::kFirstMlid + entry));
 }
 
-link::Gid gid_of(std::uint64_t prefix, std::uint64_t low) {
-  link::Gid gid;
-  for (int i = 0; i < 8; ++i) {
-    gid[i] = prefix >> (56 - 8 * i);
-    gid[8 + i] = low >> (56 - 8 * i);
-  }
-  return gid;
-}
-
 }  // namespace
 
 TreePlan set_up_tree(Fabric& fabric, std::span<const Endpoint> hosts, std::uint32_t q_key) {
@@ -100,12 +92,13 @@ TreePlan set_up_tree(Fabric& fabric, std::span<const Endpoint> hosts, std::uint3
   const std::uint64_t root_guid = fabric.topology().nodes[branches.root].port_guids[0];
   const auto upward = [&](Endpoint from, link::Lid slid) {
     const std::uint64_t guid = fabric.topology().nodes[from.node].port_guids[from.port];
-    return link::ReductionTree{.root = root,
-                               .slid = slid,
-                               .dlid = root,
-                               .q_key = q_key,
-                               .sgid = gid_of(kLinkLocal, guid),
-                               .dgid = gid_of(kLinkLocal, root_guid)};
+    return link::ReductionTree{
+        .root = root,
+        .slid = slid,
+        .dlid = root,
+        .q_key = q_key,
+        .sgid = transport::to_gid({.guid = guid, .prefix = kLinkLocal}),
+        .dgid = transport::to_gid({.guid = root_guid, .prefix = kLinkLocal})};
   };
 
   TreePlan plan{.height = branches.height};
@@ -120,7 +113,8 @@ TreePlan set_up_tree(Fabric& fabric, std::span<const Endpoint> hosts, std::uint3
     if (node == branches.root) std::swap(plan.switches.front(), plan.switches.back());
   }
   plan.switches.front().settings.dlid.value = switching::kFirstMlid + entry;
-  plan.switches.front().settings.dgid = gid_of(kTransientGroup | q_key, root_guid);
+  plan.switches.front().settings.dgid =
+      transport::to_gid({.guid = root_guid, .prefix = kTransientGroup | q_key});
   return plan;
 }
 
