@@ -67,13 +67,15 @@ void deliver(Core& core, std::uint32_t number, std::span<const std::uint8_t> byt
   }
   hear_congestion(core, *qp, h);
   if (h.bth.opcode == link::kCnpOpcode) return;
+  const OperationShape shape = shape_of(h.bth.opcode);
+  core.memory.begin_packet(2 * number + (shape.is_response() ? 1 : 0), !shape.last);
   if (qp->is_dynamic() && qp->only_responds()) {
     const std::uint32_t chosen = responder_for(core, *qp, h);
     if (chosen != qp->index) return deliver(core, number ^ qp->index ^ chosen, bytes);
     take_dynamic_request(core, *qp, packet);
   } else if (qp->is_dynamic()) {
     take_dynamic_response(core, *qp, packet);
-  } else if (qp->is_reliable() && shape_of(h.bth.opcode).is_response()) {
+  } else if (qp->is_reliable() && shape.is_response()) {
     take_response(core, *qp, packet);
   } else {
     const std::size_t grh_bytes = h.lrh.lnh == link::Lnh::global ? link::kWireBytes<link::Grh> : 0;

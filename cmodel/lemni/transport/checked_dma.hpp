@@ -15,6 +15,9 @@ class CheckedDma {
   [[nodiscard]] bool write(std::uint64_t address, std::span<const std::uint8_t> bytes) {
     return attempt([&] { memory_.write(address, bytes); });
   }
+  void begin_packet(std::uint32_t stream, bool more_follows) {
+    memory_.begin_packet(stream, more_follows);
+  }
 
   bool gave_an_error = false;
 

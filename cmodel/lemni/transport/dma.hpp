@@ -20,6 +20,11 @@ class Dma {
   virtual ~Dma() = default;
   virtual void read(std::uint64_t address, std::span<std::uint8_t> bytes) = 0;
   virtual void write(std::uint64_t address, std::span<const std::uint8_t> bytes) = 0;
+
+  /// The writes that follow are for a packet of `stream`, whose messages come one after another.
+  /// Nothing completes while `more_follows`, so a memory may then put a write off. If that fails,
+  /// the stream's next write must throw.
+  virtual void begin_packet(std::uint32_t /*stream*/, bool /*more_follows*/) {}
 };
 
 }  // namespace lemni::transport
