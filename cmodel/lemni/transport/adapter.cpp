@@ -8,13 +8,14 @@
 #include "lemni/link/codec.hpp"
 #include "lemni/link/packet.hpp"
 #include "lemni/transport/engine.hpp"
+#include "lemni/transport/link_turns.hpp"
 #include "lemni/transport/pacer.hpp"
 
 namespace lemni::transport {
 
 struct Adapter::State {
   struct Schedule {
-    bool woken = false, waits_for_link = false, sends_first = false;
+    bool woken = false, sends_first = false;
     std::optional<std::uint64_t> deadline;
     std::optional<std::uint64_t> alarm;  // its live entry in `alarms`, no later than the deadline
   };
@@ -129,23 +130,19 @@ struct Adapter::State {
       const Step done = step(qp, 0);
       if (done == Step::packet) loop_back();
       if (done >= Step::quiet) wake(qp);
-      if (done == Step::blocked && !std::exchange(schedules[qp].waits_for_link, true))
-        ready.push(qp);
+      if (done == Step::blocked) turns.join(qp);
     }
   }
 
   bool transmit(std::vector<std::uint8_t>& packet, std::uint32_t open) {
     if (transmit_reply(packet, open)) return true;
-    for (std::size_t blocked = 0; blocked < ready.size();) {
-      const std::uint32_t qp = ready.front();
-      ready.pop();
-      const Step done = step(qp, open);
-      schedules[qp].waits_for_link = done != Step::none;
-      if (done != Step::none) ready.push(qp);
-      if (done == Step::blocked) ++blocked;
+    while (const std::optional<std::uint32_t> qp = turns.next(open)) {
+      const Step done = step(*qp, open);
+      if (done == Step::none) turns.leave(*qp);
+      if (done == Step::blocked) turns.note_blocked(*qp, open);
+      if (done >= Step::quiet) turns.send_to_back(*qp);
       const bool goes_out = done == Step::packet && loop_back();
       if (goes_out) packet.swap(engine.packet());
-      if (!woken.empty()) blocked = 0;
       settle();
       if (goes_out) return true;
     }
@@ -156,7 +153,8 @@ struct Adapter::State {
   std::list<std::vector<std::uint8_t>> replies;
   Pacer pacer;
   std::vector<Schedule> schedules;
-  std::queue<std::uint32_t> woken, ready;
+  std::queue<std::uint32_t> woken;
+  LinkTurns turns;
   std::priority_queue<Alarm, std::vector<Alarm>, std::greater<>> alarms;
   std::uint64_t now_ns = 0;
 };
