@@ -56,32 +56,6 @@ TEST(RoceNic, AScenarioNamesWhatIsWrong) {
   }
 }
 
-class RoceRig : public RtlRig {
- public:
-  explicit RoceRig(const EthernetOptions& options = {})
-      : RtlRig(std::make_unique<EthernetNetwork>(RtlOptions{}, options)), options_(options) {}
-
-  EthernetNetwork& ethernet() { return static_cast<EthernetNetwork&>(network()); }
-
-  Qps join(host::QpSpec spec, host::QpAttributes attributes = {}) {
-    Qps qps{};
-    for (int side = 0; side < 2; ++side) {
-      spec.pd = sides[side].pd;
-      spec.send_cq = spec.receive_cq = sides[side].cq;
-      qps[side] = driver(side).create_qp(spec);
-    }
-    for (int side = 0; side < 2; ++side) {
-      attributes.path = {lid_of(1 - side), 0, 0, {{options_.address(1 - side), 0, 0, 64}}};
-      attributes.dest_qp = qps[1 - side];
-      driver(side).connect_qp(qps[side], attributes);
-    }
-    return qps;
-  }
-
- private:
-  EthernetOptions options_;
-};
-
 /// A frame to side 1 from the address of `from`.
 Bytes frame_to_side_one(const EthernetOptions& options, int from, const link::Gid& to,
                         const link::Headers& transport) {
@@ -95,8 +69,8 @@ Bytes frame_to_side_one(const EthernetOptions& options, int from, const link::Gi
 }
 
 TEST(RoceNic, AConnectionTakesOnlyItsPeersAddress) {
-  RoceRig rig;
-  const RtlRig::Qps qps = rig.join({});
+  RtlRig rig(make_ethernet_network());
+  const RtlRig::Qps qps = rig.connect();
   const host::Sge buffer = rig.sge(1, 0, 64);
   rig.post_receives(1, qps, {&buffer, 1}, 1);
   const link::Headers send{.bth = {.opcode = 0x04, .dest_qp = qps[1]}};
@@ -109,8 +83,8 @@ TEST(RoceNic, AConnectionTakesOnlyItsPeersAddress) {
 
 TEST(RoceNic, AGroupsReceiverFindsTheIpHeaderInItsFirstFortyBytes) {
   for (const bool ipv6 : {false, true}) {
-    RoceRig rig({.ipv6 = ipv6});
-    const RtlRig::Qps qps = rig.join({.type = host::QpType::ud}, {.qkey = 5});
+    RtlRig rig(make_ethernet_network({}, {.ipv6 = ipv6}));
+    const RtlRig::Qps qps = rig.connect({.type = host::QpType::ud}, {.qkey = 5});
     const link::Gid group = ipv6 ? link::Gid{0xff, 0x0e, 1} : roce::mapped(0xe1020304);
     rig.driver(1).attach_multicast(qps[1], group, roce::kGroupLid);
     const host::Sge buffer = rig.sge(1, 0, 64);
@@ -155,12 +129,12 @@ struct LineUse {
 };
 
 /// Of the less busy line, over the middle half of a stream of WRITEs in each direction.
-LineUse line_use(RoceRig& rig, const RtlRig::Qps& qps, std::uint32_t bytes, int cycles_per_ms) {
+LineUse line_use(RtlRig& rig, const RtlRig::Qps& qps, std::uint32_t bytes, int cycles_per_ms) {
   struct Mark {
     double ns = 0, line_bytes = 0, payload = 0;
   };
   std::array<std::vector<Mark>, 2> marks{{{Mark{}}, {Mark{}}}};
-  rig.ethernet().frame_tap = [&](int side, const Bytes& frame) {
+  rig.network().frame_tap = [&](int side, const Bytes& frame) {
     Bytes packet;
     const roce::Frame parsed = roce::parse(frame);
     if (!parsed.is_roce()) return;
@@ -178,7 +152,7 @@ LineUse line_use(RoceRig& rig, const RtlRig::Qps& qps, std::uint32_t bytes, int 
     rig.post(side, qps, requests);
   }
   for (int side = 0; side < 2; ++side) rig.await_completions(side, count);
-  rig.ethernet().frame_tap = nullptr;
+  rig.network().frame_tap = nullptr;
 
   LineUse least;
   for (const std::vector<Mark>& all : marks) {
@@ -192,8 +166,8 @@ LineUse line_use(RoceRig& rig, const RtlRig::Qps& qps, std::uint32_t bytes, int 
 
 void expect_full_line(int cycles_per_ms, const std::vector<std::uint32_t>& sizes) {
   constexpr std::uint32_t kFullFromBytes = 256;
-  RoceRig rig({.port = {.cycles_per_ms = cycles_per_ms}});
-  const RtlRig::Qps qps = rig.join({.send_depth = 4096}, {.mtu = 4096});
+  RtlRig rig(make_ethernet_network({}, {.port = {.cycles_per_ms = cycles_per_ms}}));
+  const RtlRig::Qps qps = rig.connect({.send_depth = 4096}, {.mtu = 4096});
   for (const std::uint32_t bytes : sizes) {
     const LineUse use = line_use(rig, qps, bytes, cycles_per_ms);
     fmt::print("{} kHz, {} B: {:.1f}% of the line, {:.1f} Gb/s of payload\n", cycles_per_ms, bytes,
@@ -228,12 +202,10 @@ TEST(LongRoceNic, TheAdaptersJudgeFindsFaultsPlantedInThePort) {
       {"ib_roce_unwrap", "grh.tclass[1:0] == ECN_CONGESTED", "1'b0"},
       {"ib_roce_checks", "syndrome != '0", "1'b0"}};
   for (int planted = 0; planted < std::ssize(faults); ++planted) {
-    const EthernetOptions ethernet{.marks = 0.2, .damage = 0.1};
-    EthernetNetwork network({.faults = faults}, ethernet);
-    for (int side = 0; side < 2; ++side) network.adapter(side).rtl().plant(planted);
-    const WorkloadSpec work{
-        .messages = 200, .lossy = true, .addresses = {ethernet.address(0), ethernet.address(1)}};
-    EXPECT_THAT([&] { run_workload(network, work); },
+    const auto network = make_ethernet_network({.faults = faults}, {.marks = 0.2, .damage = 0.1});
+    for (int side = 0; side < 2; ++side) network->adapter(side).rtl().plant(planted);
+    const WorkloadSpec work{.messages = 200, .lossy = true};
+    EXPECT_THAT([&] { run_workload(*network, work); },
                 testing::ThrowsMessage<std::runtime_error>(HasSubstr("ib_roce_port")));
   }
 }

@@ -5,7 +5,7 @@
 #include "lemni/check/event_checker.hpp"
 #include "lemni/link/packet.hpp"
 #include "lemni/transport/congestion_registers.hpp"
-#include "tb/bench/rdma/rtl_network.hpp"
+#include "tb/bench/rdma/network.hpp"
 #include "tb/bench/rdma/workload.hpp"
 
 namespace lemni::test {
@@ -13,8 +13,7 @@ namespace {
 
 using transport::Reaction;
 
-void run_marked(rdma::RtlNetwork& network, Reaction reaction, rdma::WorkloadSpec spec,
-                double loss) {
+void run_marked(rdma::Network& network, Reaction reaction, rdma::WorkloadSpec spec, double loss) {
   transport::CongestionSetup setup{{.reaction = reaction,
                                     .notifies = true,
                                     .cnp_interval = static_cast<std::uint16_t>(spec.seed % 3),

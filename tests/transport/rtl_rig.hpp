@@ -8,7 +8,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "tb/bench/rdma/rtl_network.hpp"
+#include "tb/bench/rdma/network.hpp"
 
 namespace lemni::rdma {
 
@@ -27,7 +27,7 @@ class RtlRig {
     std::vector<std::uint64_t> pages;
   };
 
-  explicit RtlRig(std::unique_ptr<RtlNetwork> network) : network_(std::move(network)) {
+  explicit RtlRig(std::unique_ptr<Network> network) : network_(std::move(network)) {
     for (int side = 0; side < 2; ++side) {
       Side& own = sides[side];
       own.pd = driver(side).allocate_pd();
@@ -41,7 +41,7 @@ class RtlRig {
     }
   }
 
-  RtlNetwork& network() { return *network_; }
+  Network& network() { return *network_; }
   host::Driver& driver(int side) { return network_->driver(side); }
   AdapterBench& adapter(int side) { return network_->adapter(side); }
 
@@ -55,6 +55,9 @@ class RtlRig {
     }
     for (int side = 0; side < 2; ++side) {
       attributes.path.dlid = lid_of(1 - side);
+      if (const auto address = network_->end(1 - side).ip_address()) {
+        attributes.path.global = {*address, 0, 0, 64};
+      }
       attributes.dest_qp = qps[1 - side];
       driver(side).connect_qp(qps[side], attributes);
     }
@@ -129,7 +132,7 @@ class RtlRig {
     return sides[side].pages.at(offset / host::kPageBytes) + offset % host::kPageBytes;
   }
 
-  std::unique_ptr<RtlNetwork> network_;
+  std::unique_ptr<Network> network_;
 };
 
 }  // namespace lemni::rdma

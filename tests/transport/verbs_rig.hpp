@@ -10,7 +10,7 @@
 #include "lemni/common/error.hpp"
 #include "lemni/common/random.hpp"
 #include "lemni/link/packet.hpp"
-#include "tb/bench/rdma/rtl_network.hpp"
+#include "tb/bench/rdma/network.hpp"
 
 namespace lemni::test {
 

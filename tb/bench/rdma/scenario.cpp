@@ -11,7 +11,6 @@
 #include "lemni/check/monitor.hpp"
 #include "lemni/common/error.hpp"
 #include "lemni/link/packet.hpp"
-#include "tb/bench/rdma/rtl_network.hpp"
 
 namespace lemni::rdma {
 namespace {
@@ -78,7 +77,6 @@ void run_on(Network& network, const Scenario& scenario, Watcher& watcher, Scenar
   work.lossy = scenario.faults.any() || scenario.ber > 0;
   if (scenario.medium == Medium::ethernet) {
     const EthernetOptions& ethernet = scenario.ethernet;
-    work.addresses = {ethernet.address(0), ethernet.address(1)};
     work.lossy = work.lossy || ethernet.damage > 0 || !ethernet.pfc;
   }
   report.work = run_workload(network, work);
@@ -89,11 +87,11 @@ void run_on(Network& network, const Scenario& scenario, Watcher& watcher, Scenar
   report.work.coverage["packets reordered"] = wire.reordered;
 }
 
-std::unique_ptr<RtlNetwork> rtl_network_of(const Scenario& scenario, const RtlOptions& options,
-                                           Watcher& watcher) {
+std::unique_ptr<Network> rtl_network_of(const Scenario& scenario, const RtlOptions& options,
+                                        Watcher& watcher) {
   if (scenario.medium == Medium::cable) return make_cable_network(options, scenario.ber);
   if (scenario.medium == Medium::wire) return make_rtl_network(options, scenario.sides);
-  auto network = std::make_unique<EthernetNetwork>(options, scenario.ethernet);
+  auto network = make_ethernet_network(options, scenario.ethernet);
   network->frame_tap = [&watcher, &clock = *network](int /*side*/, const Bytes& frame) {
     watcher.see_frame(frame, clock.now_ns());
   };
@@ -118,9 +116,7 @@ ScenarioReport run_scenario(const Scenario& scenario) {
     const auto network = rtl_network_of(scenario, options, watcher);
     try {
       run_on(*network, scenario, watcher, report);
-      if (auto* ethernet = dynamic_cast<EthernetNetwork*>(network.get())) {
-        report.work.coverage.merge(ethernet->counters());
-      }
+      report.work.coverage.merge(network->counters());
     } catch (const check::Divergence& divergence) {
       report.failures.emplace_back(divergence.what());
     }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "tb/bench/rdma/adapter_bench.hpp"
-#include "tb/bench/rdma/ethernet_network.hpp"
+#include "tb/bench/rdma/ethernet_end.hpp"
 #include "tb/bench/rdma/faulty_wire.hpp"
 #include "tb/bench/rdma/workload.hpp"
 

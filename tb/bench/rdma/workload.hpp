@@ -31,8 +31,6 @@ struct WorkloadSpec {
   /// above join only sides 0 and 1.
   std::uint32_t dc = 0, rd = 0;
   std::uint32_t pool = 4;  ///< Of each side's DC target.
-  /// On Ethernet, each side's IP address. Every path then has a GRH, and its SL in the DSCP.
-  std::vector<link::Gid> addresses = {};
   /// A WRITE may be acknowledged before it is in memory, and a UC WRITE is not acknowledged at all.
   std::uint64_t settle_ns = 20'000;
 

@@ -41,7 +41,7 @@ WorkloadRun::WorkloadRun(Network& network, const WorkloadSpec& spec)
 
 WorkloadRun::Side WorkloadRun::make_side(int side) {
   host::Driver& driver = network_.driver(side);
-  driver.set_gid(0, spec_.addresses.empty() ? gid_of(side) : spec_.addresses.at(side));
+  driver.set_gid(0, network_.end(side).ip_address().value_or(gid_of(side)));
   const host::Pd pd = driver.allocate_pd();
   const auto region = [&](unsigned access, std::uint64_t bytes) {
     return ScatteredRegion(network_, side, pd, access, bytes, random_);
@@ -87,9 +87,9 @@ link::Psn WorkloadRun::some_psn() {
 host::Path WorkloadRun::some_path(int to, bool global) {
   host::Path path{lid_of(to), static_cast<std::uint8_t>(random_.below(4))};
   if (global) path.global = {gid_of(to), 0, 0x5a, 3, 0xabcde};
-  if (!spec_.addresses.empty()) {
-    path.global = {spec_.addresses.at(to), 0, static_cast<std::uint8_t>(path.sl << 5), 64,
-                   global ? 0xabcdeU : 0};
+  // On Ethernet every path has a GRH, and its SL in the DSCP.
+  if (const auto address = network_.end(to).ip_address()) {
+    path.global = {*address, 0, static_cast<std::uint8_t>(path.sl << 5), 64, global ? 0xabcdeU : 0};
   }
   return path;
 }

@@ -8,7 +8,7 @@
 #include "lemni/common/error.hpp"
 #include "lemni/transport/formats.hpp"
 #include "tb/bench/rdma/line_memory.hpp"
-#include "tb/bench/rdma/model_network.hpp"
+#include "tb/bench/rdma/network.hpp"
 #include "tb/bench/rdma/workload_memory.hpp"
 
 namespace lemni::rdma {
@@ -52,10 +52,10 @@ class Exchange {
  public:
   explicit Exchange(const AllToAll& run)
       : run_(run),
-        network_(capacity_for(run), static_cast<int>(run.nodes),
-                 [] { return std::make_unique<LineMemory>(); }),
-        wire_(network_, run.faults, run.seed) {
-    network_.tap = [this](int /*side*/, const Bytes& /*packet*/) { ++result_.packets; };
+        network_(make_model_network(capacity_for(run), static_cast<int>(run.nodes),
+                                    [] { return std::make_unique<LineMemory>(); })),
+        wire_(*network_, run.faults, run.seed) {
+    network_->tap = [this](int /*side*/, const Bytes& /*packet*/) { ++result_.packets; };
     for (std::uint32_t node = 0; node < run.nodes; ++node) set_up(node);
   }
 
@@ -65,8 +65,9 @@ class Exchange {
     } catch (const OracleFailure& failure) {
       result_.failure = failure.what();
     }
-    for (int node = 0; node < network_.sides(); ++node) {
-      const transport::Footprint footprint = network_.adapter(node).footprint();
+    for (int node = 0; node < network_->sides(); ++node) {
+      const transport::Footprint footprint =
+          network_->adapter<transport::Adapter>(node).footprint();
       result_.contexts = std::max(result_.contexts, footprint.contexts);
       result_.context_bytes = std::max(result_.context_bytes, footprint.bytes);
     }
@@ -88,9 +89,9 @@ class Exchange {
     std::vector<bool> heard;
   };
 
-  host::Driver& driver(std::uint32_t node) { return network_.driver(static_cast<int>(node)); }
+  host::Driver& driver(std::uint32_t node) { return network_->driver(static_cast<int>(node)); }
   LineMemory& memory(std::uint32_t node) {
-    return dynamic_cast<LineMemory&>(network_.memory(static_cast<int>(node)));
+    return dynamic_cast<LineMemory&>(network_->memory(static_cast<int>(node)));
   }
   [[nodiscard]] std::uint32_t rank_of(const Process& process) const {
     return process.node * run_.processes + process.place;
@@ -257,20 +258,20 @@ class Exchange {
     std::uint64_t awaited = 2 * processes_.size() * (run_.nodes - 1) * run_.processes;
     while (awaited != 0) {
       for (Process& process : processes_) send_more(process);
-      network_.run(kPollEveryNs);
+      network_->run(kPollEveryNs);
       for (Process& process : processes_) {
         const std::uint64_t count = poll(process);
         awaited -= count;
-        if (count != 0) result_.ns = network_.now_ns();
+        if (count != 0) result_.ns = network_->now_ns();
       }
-      if (network_.now_ns() > result_.ns + kPatienceNs) {
+      if (network_->now_ns() > result_.ns + kPatienceNs) {
         throw OracleFailure(fmt::format("{} completions never came", awaited));
       }
     }
   }
 
   const AllToAll run_;
-  ModelNetwork network_;
+  std::unique_ptr<Network> network_;
   FaultyWire wire_;
   std::deque<Process> processes_;
   AllToAllResult result_{run_};
