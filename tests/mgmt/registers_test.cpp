@@ -20,7 +20,7 @@ TEST(RegisterMap, HasNoOverlapAndFitsItsWindow) {
 }
 
 TEST(RegisterMap, ThePageInTheDocsIsWhatLemniRegistersPrints) {
-  EXPECT_EQ(os::read_file(os::source_root() / "docs/registers.md"), gen::register_page());
+  EXPECT_EQ(os::read_file(os::source_root() / "docs/reference/registers.md"), gen::register_page());
 }
 
 class Registers : public testing::Test {

@@ -271,7 +271,7 @@ TEST(Model, EveryChangeOfVlGivesTheVcrcOfTheDefinition) {
 }
 
 TEST(Manual, ListsEveryRegisterAtItsAddress) {
-  const std::string page = os::read_file(os::source_root() / "docs/switch-registers.md");
+  const std::string page = os::read_file(os::source_root() / "docs/reference/switch-registers.md");
   for (const Register& each : kRegisters) {
     char row[80];
     std::snprintf(row, sizeof row, "| 0x%06x | `%s", each.address, each.name.data());

@@ -1,4 +1,4 @@
-// Holds blocks to the area and depth that docs/figures.md gives them.
+// Holds blocks to the area and depth that docs/reference/figures.md gives them.
 #include <gmock/gmock.h>
 
 #include "tests/support/environment.hpp"
@@ -16,7 +16,8 @@ os::Outcome check_figures(const std::filesystem::path& page, const std::string& 
 class Figures : public testing::TestWithParam<const char*> {};
 
 TEST_P(Figures, AreNotExceeded) {
-  const os::Outcome outcome = check_figures(os::source_root() / "docs/figures.md", GetParam());
+  const os::Outcome outcome =
+      check_figures(os::source_root() / "docs/reference/figures.md", GetParam());
   EXPECT_EQ(outcome.status, 0) << outcome.output;
 }
 
