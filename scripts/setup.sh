@@ -78,7 +78,7 @@ need_conda() {
 need_program_tools() {
   need_debian ca-certificates g++ cmake ninja-build ccache perl libcli11-dev libfmt-dev \
     libhwy-dev nlohmann-json3-dev libtomlplusplus-dev libpcap-dev zlib1g-dev liblz4-dev \
-    libibverbs-dev
+    libibverbs-dev libxxhash-dev
   need_conda verilator 5.052
 }
 

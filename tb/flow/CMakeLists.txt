@@ -4,6 +4,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ${PROJECT_SOURCE_DIR}/rtl/gen/
 lemni_private_library(lemni_flow ${sources})
 find_package(nlohmann_json REQUIRED)
 target_link_libraries(lemni_flow PUBLIC lemni_os nlohmann_json::nlohmann_json)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+target_include_directories(lemni_flow SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 
 file(STRINGS ${verilator_root}/include/verilated_config.h version REGEX "VERILATOR_VERSION \"")
 string(REGEX MATCH "[0-9]+\\.[0-9]+" verilator_version "${version}")

@@ -1,6 +1,8 @@
 #include "tb/flow/design/sources.hpp"
 
 #include <fmt/format.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include <algorithm>
 #include <set>
@@ -79,7 +81,8 @@ class Collector {
 
 /// Elaborates the design, once for each version of its sources, and returns the log.
 std::string elaboration_log(const Design& design, const Sources& probed) {
-  const fs::path kept = design_cache() / fmt::format("{}-{}.log", design.top, fingerprint(probed));
+  const std::string key = fingerprint({{verilator_version(), fingerprint(probed)}});
+  const fs::path kept = design_cache() / fmt::format("{}-{}.log", design.top, key);
   if (!fs::exists(kept)) {
     const os::ScratchFolder folder(design_cache());
     write_sources(probed, folder.path());
@@ -143,8 +146,12 @@ std::string run_verilator(const Design& design, const fs::path& folder,
 
 std::string fingerprint(const Sources& sources) {
   std::string all;
-  for (const auto& [name, text] : sources) all += name + text;
-  return fmt::format("{:016x}", std::hash<std::string>{}(all));
+  for (const auto& [name, text] : sources) {
+    all += fmt::format("{} {}\n", name.size(), text.size()) + name;
+    all += text;
+  }
+  const XXH128_hash_t digest = XXH3_128bits(all.data(), all.size());
+  return fmt::format("{:016x}{:016x}", digest.high64, digest.low64);
 }
 
 }  // namespace lemni::tb

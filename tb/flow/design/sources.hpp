@@ -32,7 +32,7 @@ void write_sources(const Sources& sources, const std::filesystem::path& folder);
 std::string run_verilator(const Design& design, const std::filesystem::path& folder,
                           std::vector<std::string> options);
 
-/// Changes whenever any of the sources does.
+/// The XXH3-128 digest of the names and texts, each with its length, as 32 hexadecimal digits.
 std::string fingerprint(const Sources& sources);
 
 }  // namespace lemni::tb

@@ -46,8 +46,17 @@ std::filesystem::path verilator_root() {
   return root;
 }
 
+std::string verilator_version() {
+  return os::read_file(verilator_root() / "include/verilated_config.h");
+}
+
 std::string cxx_compiler() {
   return std::filesystem::exists(LEMNI_CXX_COMPILER) ? LEMNI_CXX_COMPILER : "c++";
+}
+
+std::string cxx_compiler_version() {
+  static const std::string version = os::run({"env", "LC_ALL=C", cxx_compiler(), "-v"}).output;
+  return version;
 }
 
 }  // namespace lemni::tb

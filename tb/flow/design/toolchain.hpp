@@ -11,4 +11,8 @@ std::filesystem::path design_cache();
 std::filesystem::path verilator_root();
 std::string cxx_compiler();
 
+/// Texts that differ between any two versions of the tool, for the keys of caches.
+std::string verilator_version();
+std::string cxx_compiler_version();
+
 }  // namespace lemni::tb

@@ -154,6 +154,7 @@ std::string mapped_netlist(const tb::Design& design) {
   const std::string script = std::string(kXcupScript) + kSimulatedCells;
   tb::Sources inputs = tb::collect_sources(design);
   inputs.push_back({"script", script});
+  inputs.push_back({"yosys", os::run({"env", "yosys", "-V"}).output});
   const auto kept =
       tb::design_cache() / fmt::format("{}-{}.v", design.top, tb::fingerprint(inputs));
   if (!std::filesystem::exists(kept)) {
