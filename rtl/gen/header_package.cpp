@@ -46,6 +46,15 @@ std::string rules_text() {
     return lnh == LNH_RAW_IPV6 || lnh == LNH_GLOBAL;
   endfunction
 
+  function automatic logic is_multicast(logic [15:0] lid);
+    return lid[15:14] == 2'b11 && lid != 16'hffff;
+  endfunction
+
+  // Whether `dlid` is one of the 2**lmc LIDs of a port whose base is `lid`.
+  function automatic logic is_own_lid(logic [15:0] dlid, logic [15:0] lid, logic [2:0] lmc);
+    return ((dlid ^ lid) & (16'hffff << lmc)) == '0;
+  endfunction
+
   function automatic logic [10:0] min_pkt_len(logic [1:0] lnh);
     return is_raw(lnh) ? 11'd{} : 11'd{};
   endfunction

@@ -2,6 +2,7 @@
 // The tables are read in the cycle before key_i, the candidates are found in its cycle, and one of
 // them is picked in the next.
 module ib_switch_route
+  import ib_headers_pkg::is_multicast, ib_headers_pkg::is_own_lid;
   import ib_switch_pkg::*;
 #(
   parameter int PORTS  = 4,
@@ -58,10 +59,10 @@ module ib_switch_route
 
   assign management = keyed_i[VLS];
   assign for_port_0 = management && key_i.dlid == '1 || settings_i.lid != '0 &&
-      ((key_i.dlid ^ settings_i.lid) & 16'hffff << settings_i.lmc) == '0;
+      is_own_lid(key_i.dlid, settings_i.lid, settings_i.lmc);
   assign by_tables = key_i.direct == '0 && !for_port_0;
   assign unicast = key_i.dlid != '0 && key_i.dlid < 16'(LIDS) && key_i.dlid <= settings_i.linear_top;
-  assign multicast = !management && key_i.dlid[15:14] == '1 && key_i.dlid != '1 &&
+  assign multicast = !management && is_multicast(key_i.dlid) &&
       15'(key_i.dlid[13:0]) < 15'(MLIDS) && key_i.dlid <= settings_i.multicast_top;
   assign fixed = only(linear[key_i.dlid[1:0]]);
   assign usable = group_ports & active_i & ~own_i & ~ports_t'(1);

@@ -42,8 +42,8 @@ module ib_lrh_check
     /* verilator lint_on UNUSEDSIGNAL */
     logic management = lrh.vl == 4'd15;
     logic permissive = lrh.dlid == 16'hffff;
-    logic multicast = lrh.dlid[15:14] == 2'b11 && !permissive;
-    logic own = ((lrh.dlid ^ lid_i) & 16'hffff << lmc_i) == '0;
+    logic multicast = is_multicast(lrh.dlid);
+    logic own = is_own_lid(lrh.dlid, lid_i, lmc_i);
     logic wanted = any_dlid_i || (permissive ? management : multicast || own);
     logic too_short = !at_most(16'(min_pkt_len(lrh.lnh)), 16'(lrh.pkt_len));
     logic too_long = !at_most(16'(lrh.pkt_len), 16'(max_pkt_len_i));

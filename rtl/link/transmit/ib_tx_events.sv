@@ -28,11 +28,11 @@ module ib_tx_events
   output logic [15:0]            discards_o,
   output logic                   wait_o       // a word with no packet in it while some were blocked
 );
-  function automatic logic is_multicast(logic [63:0] start_block);
+  function automatic logic starts_multicast(logic [63:0] start_block);
     /* verilator lint_off UNUSEDSIGNAL */  // only the DLID matters
     lrh_t lrh = lrh_from_wire(start_block >> 8);
     /* verilator lint_on UNUSEDSIGNAL */
-    return lrh.dlid[15:14] == 2'b11 && lrh.dlid != 16'hffff;
+    return is_multicast(lrh.dlid);
   endfunction
 
   function automatic logic [5:0] words_of(logic [5:0] whole_slots);
@@ -53,7 +53,7 @@ module ib_tx_events
     if (valid_i) begin
       for (int s = 0; s < SLOTS; s++) begin
         starts[s]    = kinds_i[s] == START;
-        multicast[s] = starts[s] && is_multicast(data_i[s]);
+        multicast[s] = starts[s] && starts_multicast(data_i[s]);
         whole[s]     = kinds_i[s] == START || kinds_i[s] == DATA;
         half[s]      = kinds_i[s] == END8;
         ends[s]      = kinds_i[s] == END8 || kinds_i[s] == END4;

@@ -126,8 +126,4 @@ package ib_dma_pkg;
   function automatic logic ring_is_full(logic [3:0] log_entries, logic [15:0] unconsumed);
     return (unconsumed & '1 << log_entries) != '0;
   endfunction
-
-  function automatic logic is_multicast(logic [15:0] lid);
-    return lid[15:14] == 2'b11 && lid != 16'hffff;
-  endfunction
 endpackage

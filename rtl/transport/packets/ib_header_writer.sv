@@ -57,7 +57,7 @@ module ib_header_writer
   assign header_words = layout_q.bytes[6:2] + (path.has_grh ? 5'(GRH_BYTES / 4) : '0);
   assign last_byte = 13'({header_words - 1'b1, 2'b11}) + fields_q.payload_bytes;
   assign pkt_len = last_byte[12:2] + 11'd2;
-  assign is_own = lid_i != '0 && ((path.dlid ^ lid_i) & '1 << lmc_i) == '0;
+  assign is_own = lid_i != '0 && is_own_lid(path.dlid, lid_i, lmc_i);
 
   assign outline_o = '{
     to_link: !is_own, to_self: is_own || is_multicast(path.dlid),

@@ -54,7 +54,7 @@ module ib_packet_intake
     .valid_o(arrives), .packet_o(arrival.packet), .dgid_o(arrival.dgid)
   );
 
-  assign arrival.to_group = is_multicast(arrival.packet.dlid);
+  assign arrival.to_group = ib_headers_pkg::is_multicast(arrival.packet.dlid);
 
   always_ff @(posedge clk_i) begin
     if (tvalid_i) row_q <= row_q + 1'b1;
