@@ -10,7 +10,8 @@ if(LEMNI_RTL)
   install(DIRECTORY ../rtl DESTINATION ${data} PATTERN gen EXCLUDE)
   install(DIRECTORY ../constraints DESTINATION ${data})
   install(DIRECTORY scenarios DESTINATION ${data}/tb)
-  install(FILES bench/harness/plugin.hpp bench/harness/plugin_body.hpp
+  install(FILES bench/harness/plugin.hpp bench/harness/plugin_assertions.hpp
+                bench/harness/plugin_body.hpp
           DESTINATION ${data}/tb/bench/harness)
 endif()
 add_subdirectory(tools)

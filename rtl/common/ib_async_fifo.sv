@@ -75,4 +75,24 @@ module ib_async_fifo #(
       read_gray_q <= '0;
     end
   end
+
+`ifndef SYNTHESIS
+  logic write_checking, read_checking;
+
+  ib_assert_enable u_write_checking (
+    .clk_i(write_clk_i), .rst_i(write_rst_i), .checking_o(write_checking)
+  );
+  ib_assert_enable u_read_checking (
+    .clk_i(read_clk_i), .rst_i(read_rst_i), .checking_o(read_checking)
+  );
+
+  // Resets that do not overlap break these too.
+  always_ff @(posedge write_clk_i) begin
+    if (write_checking && read_checking) never_overflows: assert (int'(write_level_o) <= DEPTH);
+  end
+
+  always_ff @(posedge read_clk_i) begin
+    if (write_checking && read_checking) never_underflows: assert (int'(read_level_o) <= DEPTH);
+  end
+`endif
 endmodule

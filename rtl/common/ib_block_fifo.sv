@@ -44,4 +44,19 @@ module ib_block_fifo #(
     valid_o <= loads || valid_o && !ready_i;
     if (rst_i) {written_q, read_q, level_o, valid_o} <= '0;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      never_overflows: assert (int'(level_o) <= DEPTH);
+      offers_only_what_it_holds: assert (!valid_o || level_o != '0);
+      the_level_follows_the_pointers:
+      assert (ADDRESS_BITS'(level_o) == written_q - read_q + ADDRESS_BITS'(valid_o));
+    end
+  end
+`endif
 endmodule

@@ -42,4 +42,16 @@ module ib_fifo #(
       read_q    <= '0;
     end
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      never_overflows: assert (int'(level_o) <= DEPTH);
+    end
+  end
+`endif
 endmodule

@@ -28,4 +28,17 @@ module ib_round_robin #(
     if (take_i && request_i != '0) later_q <= above(eligible) | grant_o & stay_i;
     if (rst_i) later_q <= '0;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      grants_only_who_asks: assert ((grant_o & ~request_i) == '0);
+      grants_one_whenever_it_can: assert (request_i == '0 || $onehot(grant_o));
+    end
+  end
+`endif
 endmodule

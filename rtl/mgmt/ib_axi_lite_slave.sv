@@ -75,4 +75,19 @@ module ib_axi_lite_slave #(
       address_o <= '0;
     end
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+  logic waited_q;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      a_request_stays_until_done: assert (!waited_q || request_o);
+      a_request_is_aligned: assert (!request_o || address_o[1:0] == '0);
+    end
+    waited_q <= checking && request_o && !done_i;
+  end
+`endif
 endmodule

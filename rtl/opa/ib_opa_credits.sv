@@ -80,4 +80,17 @@ module ib_opa_credits
       .fctbs_o(unused_sent), .credits_o(unused_left)
     );
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      one_beat_is_sent_at_a_time: assert ($onehot0(sent_i));
+      if (returns) returns_only_what_it_owes: assert (int'(returned.count) <= int'(owed[returned.vl]));
+    end
+  end
+`endif
 endmodule

@@ -74,4 +74,13 @@ module ib_opa_receiver
       .level_o(unused_level)
     );
   end
+
+`ifndef SYNTHESIS
+  for (genvar v = 0; v < VLS; v++) begin : g_rules
+    ib_assert_handshake #(.WIDTH($bits(entry_t))) u_rules (
+      .clk_i, .rst_i, .valid_i(valid_o[v]), .ready_i(ready_i[v]),
+      .data_i({last_o[v], tail_o[v], data_o[v]})
+    );
+  end
+`endif
 endmodule

@@ -107,4 +107,17 @@ module ib_opa_replay
       default: {credit_o, beat_o} <= late_q.phase == 0 ? {2'd0, null_beat} : '0;
     endcase
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      replays_only_what_it_keeps: assert (int'(number_t'(newest_q - cursor_q)) <= LTPS);
+      never_runs_too_far_ahead: assert (unheard_q <= MOST_UNHEARD);
+    end
+  end
+`endif
 endmodule

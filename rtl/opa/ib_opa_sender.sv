@@ -73,4 +73,17 @@ module ib_opa_sender
     if (take_i && request != '0) current_q <= grant;
     if (rst_i) {open_q, current_q, preempted_o} <= '0;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      sends_only_with_credit: assert ((ready_o & ~may_send_i) == '0);
+      a_high_vl_goes_first: assert (urgent == '0 || (grant & high_i) != '0);
+    end
+  end
+`endif
 endmodule

@@ -46,4 +46,23 @@ module ib_frame_mux
     end
     if (rst_i) {tvalid_o, open_q, source_q} <= '0;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (tready_o != '0) takes_only_a_beat_that_is_there: assert (tvalid_i[source]);
+      if (tready_o != '0 && !open_q) a_paused_frame_does_not_start: assert (!paused_i[source]);
+      if (open_q) a_frame_has_no_gap: assert (tvalid_o);
+    end
+  end
+
+  ib_assert_axi_stream u_rules (
+    .clk_i, .rst_i, .tvalid_i(tvalid_o), .tready_i(tready_i),
+    .tdata_i(tdata_o), .tkeep_i(tkeep_o), .tlast_i(tlast_o), .tuser_i(1'b0)
+  );
+`endif
 endmodule

@@ -117,4 +117,21 @@ module ib_frame_store
     paused_o <= advances ? paused_i[order_q.pcp] : paused_i[priority_o];
     if (rst_i) tvalid_o <= 1'b0;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+  logic in_frame_q;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (write_i) a_beat_finds_room: assert (u_beats.ready_o);
+      if (order_i) an_order_finds_room: assert (u_orders.ready_o);
+      if (takes) an_order_follows_its_last_beat: assert (u_beats.valid_o);
+      if (in_frame_q) a_frame_has_no_gap: assert (tvalid_o);
+    end
+    in_frame_q <= checking && tvalid_o && !tlast_o;
+  end
+`endif
 endmodule

@@ -66,4 +66,19 @@ module ib_pfc
       ethernet_to_wire({PAUSE_MAC, settings_i.mac_high, settings_i.mac_low, TYPE_CONTROL})
     });
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+  logic went_q, was_lossless_q;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      a_pause_goes_once: assert (!went_q || !valid_o);
+      pauses_only_with_a_lossless_priority: assert (!valid_o || was_lossless_q);
+    end
+    {went_q, was_lossless_q} <= {goes, settings_i.lossless != '0};
+  end
+`endif
 endmodule

@@ -138,4 +138,15 @@ module ib_roce_rx
   );
 
   assign tdata_o = first ? unwrapped : shifted;
+
+`ifndef SYNTHESIS
+  ib_assert_axi_stream u_rules (
+    .clk_i, .rst_i, .tvalid_i(tvalid_o), .tready_i(tready_i),
+    .tdata_i(tdata_o), .tkeep_i(tkeep_o), .tlast_i(tlast_o), .tuser_i(1'b0)
+  );
+  ib_assert_axi_stream u_user_rules (
+    .clk_i, .rst_i, .tvalid_i(user_tvalid_o), .tready_i(user_tready_i),
+    .tdata_i(user_tdata_o), .tkeep_i(user_tkeep_o), .tlast_i(user_tlast_o), .tuser_i(1'b0)
+  );
+`endif
 endmodule

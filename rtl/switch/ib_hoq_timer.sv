@@ -31,4 +31,17 @@ module ib_hoq_timer (
     end
     if (rst_i) {ticks_q, dropped_q, stalled_q} <= '0;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      a_packet_expires_at_the_fourth_tick: assert (stalled_q || ticks_q <= 5'd4);
+      a_stall_starts_the_count_again: assert (!stalled_q || dropped_q == '0);
+    end
+  end
+`endif
 endmodule

@@ -27,4 +27,17 @@ module ib_packet_arbiter #(
     if (advance_i) open_q <= grant_o & ~last_i | open_q & ~valid_i;
     if (rst_i) open_q <= '0;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      grants_only_a_waiting_word: assert ((grant_o & ~valid_i) == '0);
+      at_most_one_packet_is_open: assert ($onehot0(open_q));
+    end
+  end
+`endif
 endmodule

@@ -73,4 +73,23 @@ module ib_queues #(
     if (advance_i && valid_o != '0) data_o <= words_q[head];
     if (push_i != '0) words_q[tail] <= data_i;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      one_queue_is_written_at_a_time: assert ($onehot0(push_i));
+      only_a_waiting_word_is_taken: assert ((take_i & ~valid_o) == '0);
+    end
+  end
+
+  for (genvar q = 0; q < QUEUES; q++) begin : g_rules
+    always_ff @(posedge clk_i) begin
+      if (checking && push_i[q]) a_word_finds_room: assert (int'(g_queue[q].level) < WORDS);
+    end
+  end
+`endif
 endmodule

@@ -50,4 +50,17 @@ module ib_reduce_tap
     end
     if (rst_i) {open_q, valid_q, pass_tlast_o} <= '0;
   end
+
+`ifndef SYNTHESIS
+  // An offer may be withdrawn, so only the beats that are taken count.
+  ib_assert_axi_stream u_rx_rules (
+    .clk_i, .rst_i, .tvalid_i(rx_tvalid_i && rx_tready_o), .tready_i(1'b1),
+    .tdata_i('0), .tkeep_i(rx_tkeep_i), .tlast_i(rx_tlast_i), .tuser_i(1'b0)
+  );
+
+  ib_assert_axi_stream u_pass_rules (
+    .clk_i, .rst_i, .tvalid_i(pass_tvalid_o), .tready_i(pass_tready_i),
+    .tdata_i(pass_tdata_o), .tkeep_i(pass_tkeep_o), .tlast_i(pass_tlast_o), .tuser_i(1'b0)
+  );
+`endif
 endmodule

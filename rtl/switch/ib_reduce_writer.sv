@@ -89,10 +89,27 @@ module ib_reduce_writer
   /* verilator lint_on PINCONNECTEMPTY */
 
   always_comb begin
-    for (int s = 0; s < 8; s++) tx_tkeep_o[s] = last[s] ? (six[s] ? 8'h3f : 8'h03) : {8{keep[s]}};
+    for (int s = 0; s < 8; s++) tx_tkeep_o[s] = ib_rx_pkg::slot_tkeep(keep[s], last[s], six[s]);
   end
 
   assign tx_tlast_o = last != '0;
 
   always_ff @(posedge clk_i) room_o <= rst_i || int'(level) < DEPTH / 2;
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (sealed_valid) a_word_finds_room: assert (u_queue.ready_o);
+    end
+  end
+
+  ib_assert_axi_stream u_tx_rules (
+    .clk_i, .rst_i, .tvalid_i(tx_tvalid_o), .tready_i(tx_tready_i),
+    .tdata_i(tx_tdata_o), .tkeep_i(tx_tkeep_o), .tlast_i(tx_tlast_o), .tuser_i(1'b0)
+  );
+`endif
 endmodule

@@ -151,4 +151,27 @@ module ib_router
   /* verilator lint_on PINCONNECTEMPTY */
 
   always_ff @(posedge clk_i) rx_tready_o <= rst_i || int'(level) < DEPTH / 2;
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (delayed_valid) a_word_finds_room: assert (u_queue.ready_o);
+    end
+  end
+
+  // An offer may be withdrawn, so only the beats that are taken count.
+  ib_assert_axi_stream #(.BYTES(BYTES)) u_rx_rules (
+    .clk_i, .rst_i, .tvalid_i(rx_tvalid_i && rx_tready_o), .tready_i(1'b1),
+    .tdata_i('0), .tkeep_i(rx_tkeep_i), .tlast_i(rx_tlast_i), .tuser_i(1'b0)
+  );
+
+  ib_assert_axi_stream #(.BYTES(BYTES), .USER_BITS(8)) u_tx_rules (
+    .clk_i, .rst_i, .tvalid_i(tx_tvalid_o), .tready_i(tx_tready_i),
+    .tdata_i(tx_tdata_o), .tkeep_i(tx_tkeep_o), .tlast_i(tx_tlast_o), .tuser_i(tx_tdest_o)
+  );
+`endif
 endmodule

@@ -103,4 +103,23 @@ module ib_switch_dispatch
     end
     if (rst_i) {grant_q, words_q, at_limit_q, cut_q} <= '0;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      one_packet_is_routed_at_a_time: assert ($onehot0(routed_i));
+    end
+  end
+
+  for (genvar v = 0; v <= VLS; v++) begin : g_rules
+    always_ff @(posedge clk_i) begin
+      if (checking && routed_i[v]) a_route_finds_room: assert (g_stream[v].u_routes.ready_o);
+      if (checking && grant[v]) a_word_leaves_only_with_a_route: assert (g_stream[v].routed);
+    end
+  end
+`endif
 endmodule

@@ -82,4 +82,11 @@ module ib_switch_egress
     end
     if (rst_i) {valid_q, tvalid_o, faults_o} <= '0;
   end
+
+`ifndef SYNTHESIS
+  ib_assert_axi_stream #(.BYTES(BYTES), .USER_BITS(8)) u_rules (
+    .clk_i, .rst_i, .tvalid_i(tvalid_o), .tready_i(tready_i),
+    .tdata_i(tdata_o), .tkeep_i(tkeep_o), .tlast_i(tlast_o), .tuser_i(tid_o)
+  );
+`endif
 endmodule

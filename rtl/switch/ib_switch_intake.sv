@@ -66,4 +66,14 @@ module ib_switch_intake
     in_body_q <= (in_body_q | keyed) & ~(tready_o & tlast_i);
     if (rst_i) {keyed_o, in_body_q} <= '0;
   end
+
+`ifndef SYNTHESIS
+  // An offer may be withdrawn, so only the beats that are taken count.
+  for (genvar v = 0; v <= VLS; v++) begin : g_rules
+    ib_assert_axi_stream #(.BYTES(BYTES)) u_rules (
+      .clk_i, .rst_i, .tvalid_i(tvalid_i[v] && tready_o[v]), .tready_i(1'b1),
+      .tdata_i('0), .tkeep_i(tkeep_i[v]), .tlast_i(tlast_i[v]), .tuser_i(1'b0)
+    );
+  end
+`endif
 endmodule

@@ -51,4 +51,11 @@ module ib_packet_window #(
     for (int i = 0; i < STREAMS; i++) if (rx_tready_o[i] && rx_tvalid_i[i]) taken_q <= rx_tdata_i[i];
     if (rst_i) {tx_tvalid_o, taken_q} <= '0;
   end
+
+`ifndef SYNTHESIS
+  ib_assert_slot_stream #(.BYTES(8)) u_tx_rules (
+    .clk_i, .rst_i, .tvalid_i(tx_tvalid_o), .tready_i(tx_tready_i),
+    .tdata_i(tx_tdata_o), .tkeep_i(tx_tkeep_o), .tlast_i(tx_tlast_o)
+  );
+`endif
 endmodule

@@ -173,4 +173,15 @@ module ib_port #(
     active_speed: speed_o, active_width: width, active_fec: fec,
     prbs_locked: prbs_locked, credits: $bits(status.credits)'(credits)
   };
+
+`ifndef SYNTHESIS
+  ib_assert_axi_lite u_register_rules (
+    .clk_i, .rst_i,
+    .awvalid_i(reg_awvalid_i), .awready_i(reg_awready_o), .awaddr_i(reg_awaddr_i),
+    .wvalid_i(reg_wvalid_i), .wready_i(reg_wready_o), .wdata_i(reg_wdata_i), .wstrb_i(reg_wstrb_i),
+    .bvalid_i(reg_bvalid_o), .bready_i(reg_bready_i), .bresp_i(reg_bresp_o),
+    .arvalid_i(reg_arvalid_i), .arready_i(reg_arready_o), .araddr_i(reg_araddr_i),
+    .rvalid_i(reg_rvalid_o), .rready_i(reg_rready_i), .rdata_i(reg_rdata_o), .rresp_i(reg_rresp_o)
+  );
+`endif
 endmodule

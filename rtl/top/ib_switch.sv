@@ -156,4 +156,15 @@ module ib_switch #(
       .tick_i(tick), .ticks_i(ticks_q)
     );
   end
+
+`ifndef SYNTHESIS
+  ib_assert_axi_lite #(.ADDRESS_BITS($bits(reg_awaddr_i))) u_register_rules (
+    .clk_i, .rst_i,
+    .awvalid_i(reg_awvalid_i), .awready_i(reg_awready_o), .awaddr_i(reg_awaddr_i),
+    .wvalid_i(reg_wvalid_i), .wready_i(reg_wready_o), .wdata_i(reg_wdata_i), .wstrb_i(reg_wstrb_i),
+    .bvalid_i(reg_bvalid_o), .bready_i(reg_bready_i), .bresp_i(reg_bresp_o),
+    .arvalid_i(reg_arvalid_i), .arready_i(reg_arready_o), .araddr_i(reg_araddr_i),
+    .rvalid_i(reg_rvalid_o), .rready_i(reg_rready_i), .rdata_i(reg_rdata_o), .rresp_i(reg_rresp_o)
+  );
+`endif
 endmodule

@@ -2,6 +2,7 @@
 
 #include <exception>
 
+#include "tb/bench/harness/mismatch.hpp"
 #include "tb/tools/commands.hpp"
 #if LEMNI_RTL
 #include "tb/bench/nodes/rtl_nodes.hpp"
@@ -48,6 +49,9 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   try {
     return lemni::cli::run(argc, argv);
+  } catch (const lemni::tb::Mismatch& mismatch) {
+    std::fprintf(stderr, "lemni: %s\n", mismatch.what());
+    return lemni::cli::kCheckFailed;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "lemni: %s\n", error.what());
     return lemni::cli::kBadInput;

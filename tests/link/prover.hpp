@@ -27,7 +27,8 @@ class Prover {
  public:
   explicit Prover(Proof proof) : proof_(std::move(proof)) {}
 
-  /// Every assertion holds for ever: from reset for the depth of the induction, and by induction.
+  /// Every assertion, the RTL's own too, holds for ever: from reset for the depth of the induction,
+  /// and by induction.
   bool proves() {
     const std::string log = check(
         "chformal -cover -remove", {},
@@ -86,11 +87,12 @@ class Prover {
       settings += fmt::format(" -G {}={}", name, value);
     }
     tb::run_yosys(
-        fmt::format("read_slang --top {}{} all.sv; prep -flatten; memory_map; {}; chformal -lower; "
-                    "{}; opt_clean; techmap; dffunmap; setundef -anyseq; aigmap; opt_clean; "
-                    "write_aiger -zinit proof.aig",
-                    proof_.name, settings, proof_.has_two_clocks ? "clk2fflogic" : "async2sync",
-                    edit),
+        fmt::format(
+            "read_slang --no-synthesis-define --top {}{} all.sv; prep -flatten; memory_map; "
+            "{}; chformal -lower; "
+            "{}; opt_clean; techmap; dffunmap; setundef -anyseq; aigmap; opt_clean; "
+            "write_aiger -zinit proof.aig",
+            proof_.name, settings, proof_.has_two_clocks ? "clk2fflogic" : "async2sync", edit),
         folder_.path());
     log_ = tb::run_abc("read proof.aig; fold; orpos; scleanup; " + engine, folder_.path());
     return log_;

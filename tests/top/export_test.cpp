@@ -37,7 +37,7 @@ TEST(Export, MakesSettingsTheDefaultsOfTheTop) {
   ASSERT_EQ(
       run_lemni({"export", folder.path(), "--top", "ib_fifo", "--set", "depth = 0x40"}).status, 0);
   EXPECT_THAT(os::read_file(folder / "ib_fifo.sv"), HasSubstr("parameter int DEPTH = 64\n"));
-  EXPECT_EQ(os::read_file(folder / "files.f"), "ib_fifo.sv\n");
+  EXPECT_EQ(os::read_file(folder / "files.f"), "ib_assert_enable.sv\nib_fifo.sv\n");
 }
 
 TEST(Export, ReplacesADefaultOfAnyShape) {

@@ -172,4 +172,12 @@ module ib_link_rx
     .packets_o, .words_o, .multicast_o, .bad_flow_o
   );
 
+`ifndef SYNTHESIS
+  for (genvar i = 0; i <= VLS; i++) begin : g_rules
+    ib_assert_slot_stream #(.BYTES(BYTES)) u_rules (
+      .clk_i, .rst_i, .tvalid_i(tvalid_o[i]), .tready_i(tready_i[i]),
+      .tdata_i(tdata_o[i]), .tkeep_i(tkeep_o[i]), .tlast_i(tlast_o[i])
+    );
+  end
+`endif
 endmodule

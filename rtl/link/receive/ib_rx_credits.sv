@@ -32,4 +32,19 @@ module ib_rx_credits #(
 
   assign fccl_o = abr_q + free_blocks_q;
 
+`ifndef SYNTHESIS
+  logic checking;
+  logic restarted_q;
+  logic [11:0] old_fccl_q;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      is_told_of_no_more_room_than_exists: assert (int'(free_words_i) <= WORDS);
+      never_takes_credit_back: assert (restarted_q || int'(12'(fccl_o - old_fccl_q)) <= WINDOW);
+    end
+    {restarted_q, old_fccl_q} <= {rst_i || clear_i || sync_i, fccl_o};
+  end
+`endif
 endmodule

@@ -98,4 +98,14 @@ module ib_unpack #(
     if (rst_i) {tvalid_o, pending_q} <= '0;
   end
 
+`ifndef SYNTHESIS
+  ib_assert_slot_stream #(.BYTES(BYTES)) u_packed_rules (
+    .clk_i, .rst_i, .tvalid_i(packed_tvalid_i), .tready_i(packed_tready_o),
+    .tdata_i(packed_tdata_i), .tkeep_i(packed_tkeep_i), .tlast_i(!packed_tkeep_i[SLOTS-1][7])
+  );
+  ib_assert_axi_stream #(.BYTES(BYTES)) u_rules (
+    .clk_i, .rst_i, .tvalid_i(tvalid_o), .tready_i(tready_i),
+    .tdata_i(tdata_o), .tkeep_i(tkeep_o), .tlast_i(tlast_o), .tuser_i(1'b0)
+  );
+`endif
 endmodule

@@ -140,4 +140,22 @@ module ib_vl_buffer #(
       spread_back(last_o, '1, valid_o && (head_is_good || last_o == '0));
   assign six_o  = read_masks.six & last_o;
 
+`ifndef SYNTHESIS
+  logic checking;
+  pointer_t closed_words, open_words;
+
+  assign closed_words = closed_q - read_q;
+  assign open_words   = write_q - closed_q;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      never_overflows: assert (int'(closed_words) + int'(open_words) <= WORDS);
+      a_shared_word_stays_until_its_verdict: assert (!shared_q || closed_words != '0);
+      no_packet_is_both_stored_and_overrun: assert ((stored_o & overrun_o) == '0);
+      the_masks_are_zero_without_a_word: assert (valid_o || keep_o == '0);
+    end
+  end
+`endif
 endmodule

@@ -83,4 +83,20 @@ module ib_block_packer
       if (count_i != '0 || request_i && scant) blocks_q[to] <= block;
     end
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+  logic advanced_q;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      never_overflows: assert (int'(level_q) <= ROWS * SLOTS);
+      a_run_comes_only_when_allowed: assert (count_i == '0 || advanced_q);
+      an_open_run_reaches_the_end_of_its_word: assert (!open_i || int'(start_i) + int'(count_i) == SLOTS);
+    end
+    advanced_q <= advance_o;
+  end
+`endif
 endmodule

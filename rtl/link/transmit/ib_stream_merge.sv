@@ -89,4 +89,17 @@ module ib_stream_merge #(
     .packed_tvalid_i(valid_q), .packed_tready_o(unpack_ready), .packed_tdata_i(data_q),
     .packed_tkeep_i(keep_q), .tvalid_o, .tready_i, .tdata_o, .tkeep_o, .tlast_o
   );
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      takes_from_one_stream_at_a_time: assert ($onehot0(packed_tready_o));
+      a_word_is_split_only_between_packets: assert (!open_q || !split_q[turn_q]);
+    end
+  end
+`endif
 endmodule

@@ -50,4 +50,17 @@ module ib_tx_credits
     end
     if (clear_i) {offer_o, credits_o, taken_q, fctbs_o} <= '0;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i(clear_i), .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      a_grant_needs_an_offer: assert (!grant_i || offer_o);
+      takes_credit_for_exactly_the_offer: assert (taken_q == fctbs_o + (offer_o ? 12'(blocks_o) : '0));
+    end
+  end
+`endif
 endmodule

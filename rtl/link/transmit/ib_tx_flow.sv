@@ -105,4 +105,17 @@ module ib_tx_flow
   assign packet_o[31:0] = flow_control_to_wire(fields_q);
 
   ib_lpcrc u_lpcrc (.fields_i(packet_o[31:0]), .lpcrc_o(packet_o[47:32]));
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      sends_only_for_a_vl_that_wants_to: assert (!send_i || $countones(choice) == 1);
+      saves_up_for_at_most_two_updates: assert (int'(saved_q) <= 2 * UPDATE);
+    end
+  end
+`endif
 endmodule

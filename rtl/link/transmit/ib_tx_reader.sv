@@ -121,4 +121,17 @@ module ib_tx_reader
       second_q <= 1;
     end
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (group_i || flow_i) a_job_finds_room: assert (index_t'(written_q + 1'b1) != oldest_q);
+      if (oldest_q == written_q) no_backlog_without_a_job: assert (backlog_q == '0);
+    end
+  end
+`endif
 endmodule

@@ -134,4 +134,19 @@ module ib_tx_ring
     .data_o({group_row_o, group_more_o, group_start_o, group_keep_o}), .level_o(groups)
   );
   /* verilator lint_on PINCONNECTEMPTY */
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (valid_i && |keep_i) never_overwrites_an_unread_row: assert (next_row != read_q);
+      if (|last) a_group_finds_room: assert (u_costs.ready_o && u_places.ready_o);
+      if (seen_i) only_a_waiting_group_is_seen: assert (waiting_o);
+      if (granted_i) only_a_seen_group_is_granted: assert (groups > u_costs.level_o);
+    end
+  end
+`endif
 endmodule

@@ -77,4 +77,17 @@ module ib_tx_scheduler
     blocked_o <= !sendable && |(offers | waiting_i[VLS-1:0] & ~seen_o[VLS-1:0]);
     if (rst_i || flush_i) {vl15_q, grant_o, blocked_o} <= '0;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      decides_at_most_one_thing: assert ($countones({flow_o, grant_o}) <= 1);
+      decides_only_when_ready: assert (ready_i || !vl15_goes && !flow_goes && grants == '0);
+    end
+  end
+`endif
 endmodule

@@ -87,4 +87,18 @@ module ib_vl_arbiter
     end
     if (granted[LOW] || rst_i) {spent_q, spending_q} <= '0;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      grants_only_who_asks: assert ((grant_o & ~(request_i & listed_o)) == '0);
+      grants_at_most_one: assert ($countones(grant_o) <= 1);
+      grants_whenever_it_can: assert (|grant_o == (ready_i && |(request_i & listed_o)));
+    end
+  end
+`endif
 endmodule

@@ -27,13 +27,13 @@ module credits_proof #(
 
   logic started_q = 1'b0;
   logic offer;
-  logic [6:0] offered, accepted;
+  logic [6:0] accepted;
   count_t limit_q, arrived_q, fctbs, fccl, credits;
   words_t free_q, free;
 
   ib_tx_credits u_sender (
     .clk_i, .clear_i(!started_q), .flush_i, .limit_i, .waiting_i, .blocks_i, .seen_o(),
-    .offer_o(offer), .blocks_o(offered), .grant_i(grant_i && offer), .fctbs_o(fctbs),
+    .offer_o(offer), .blocks_o(), .grant_i(grant_i && offer), .fctbs_o(fctbs),
     .credits_o(credits)
   );
 
@@ -91,7 +91,7 @@ module credits_proof #(
       lemma_order: assert (to_arrived <= to_fctbs && to_fctbs <= to_taken &&
                            to_taken <= to_limit && to_limit <= to_fccl);
       lemma_free: assert (free_q <= words_t'(WORDS) && (int'(to_fccl) == free_blocks || to_fccl == 0));
-      lemma_taken: assert (u_sender.taken_q == fctbs + (offer ? count_t'(offered) : '0));
+      lemma_checking: assert (u_sender.checking && u_receiver.checking);
       lemma_credits: assert (credits == limit_q - u_sender.taken_q || credits == '0);
 
       stores_after_losses_and_a_wrap: cover (hurried_q && wrapped_q && stored_words_i != '0);

@@ -47,7 +47,8 @@ module fifo_proof #(
       offers_what_it_holds: assert (level == held && valid == (held != '0));
       takes_until_full: assert (ready == (held < count_t'(DEPTH)));
 
-      lemma_pointers: assert (u_fifo.read_q == came_out_q && held <= count_t'(DEPTH));
+      lemma_pointers: assert (u_fifo.read_q == came_out_q);
+      lemma_checking: assert (u_fifo.u_checking.was_reset_q);
       lemma_marked:
       assert (!marked_q || ahead < held && u_fifo.words_q[address] == marked_data_q);
 

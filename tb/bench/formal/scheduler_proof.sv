@@ -65,7 +65,7 @@ module scheduler_proof
         assert (offers[v] || flushed_q || seen[v] == (waiting_i[v] && count_t'(blocks_i[v]) <= ahead));
 
         lemma_offer: assert (offered <= ahead && ahead <= 12'd2048);
-        lemma_taken: assert (u_scheduler.g_vl[v].u_credits.taken_q == fctbs + offered);
+        lemma_checking: assert (u_scheduler.g_vl[v].u_credits.checking);
         lemma_credits: assert (u_scheduler.credits_o[v] == (flushed_q ? '0 : left));
       end
     end
@@ -73,7 +73,6 @@ module scheduler_proof
 
   always_comb begin
     if (started_q) begin
-      decides_at_most_one_thing: assert ((decision & decision - 1'b1) == '0);
       sends_whenever_it_can: assert (!could_send_q || flushed_q || |decision);
       passes_a_vl_without_credit: cover (grant[1] && waiting_i[0] && !seen[0] && !offers[0]);
     end

@@ -118,8 +118,8 @@ module vl_buffer_proof #(
   always_comb begin
     if (started_q) begin
       reports_what_it_stores: assert (stored == stored_q);
-      reports_good_packets_only_and_once: assert ((stored | overrun) == good_q && !(stored & overrun));
-      offers_only_what_it_holds: assert (valid ? held != '0 : out_keep == '0);
+      reports_good_packets_only: assert ((stored | overrun) == good_q);
+      offers_only_what_it_holds: assert (!valid || held != '0);
       keeps_nothing_back: assert (!settled_q || valid || held == '0);
       if (valid && is_due) begin
         keeps_order_and_content:
@@ -147,9 +147,8 @@ module vl_buffer_proof #(
       lemma_closed:
       assert (u_buffer.closed_q == pointer_t'(numbered_q) && held == count_t'(closed) + valid);
       lemma_open: assert (u_buffer.lost_q || open_words_q == count_t'(open_words));
-      lemma_room: assert (count_t'(closed) + count_t'(open_words) <= count_t'(WORDS));
       lemma_rest: assert (open_q || !u_buffer.lost_q && !u_buffer.shared_q && open_words == '0);
-      lemma_shared: assert (!u_buffer.shared_q || closed != '0);
+      lemma_checking: assert (u_buffer.checking);
       lemma_settled: assert (!settled_q || !open_q);
     end
     if (started_q && marked_q) begin

@@ -10,6 +10,7 @@
 #include <future>
 
 #include "tb/flow/design/sources.hpp"
+#include "tb/flow/design/sv_text.hpp"
 #include "tb/flow/design/toolchain.hpp"
 
 namespace lemni::tb {
@@ -42,12 +43,27 @@ std::string visibility(const Design& design, const Sources& sources) {
   text += "public_flat_rw -module \"ib_fault_pkg\" -var \"planted\"\n";
   const auto written = rtl_files();
   for (const SourceFile& file : sources) {
-    text += written.contains(file.name)
+    text += written.contains(file.name) && !is_assertion_module(file.name)
                 ? fmt::format("public_flat_rd -module \"{}\" -var \"*_o\"\n", file.name)
                 : fmt::format("coverage_off -file \"{0}.sv\"\ntracing_off -file \"{0}.sv\"\n",
                               file.name);
   }
   return text;
+}
+
+Words compiler_options(const Design& design) {
+  Words options{"-std=c++17",
+                "-w",
+                "-fPIC",
+                "-fvisibility=hidden",
+                "-include",
+                "plugin_assertions.hpp",
+                design.optimize ? "-O1" : "-Og"};
+#ifndef __clang__
+  // As from -O2 on, since Verilator clears arrays a byte at a time.
+  if (design.optimize) options.emplace_back("-ftree-loop-distribute-patterns");
+#endif
+  return options;
 }
 
 std::string entry_point(const Design& design) {
@@ -61,14 +77,14 @@ std::string entry_point(const Design& design) {
 
 struct Unit {
   std::string text;
-  std::string optimization;
+  bool runs_once = false;
   std::uintmax_t bytes = 0;
 };
 
 /// Deals Verilator's files to a few translation units. Code that runs once is not optimised.
 std::vector<Unit> translation_units(const Design& design, const fs::path& folder) {
   std::vector<std::pair<std::uintmax_t, std::string>> hot;
-  Unit cold{entry_point(design), "-O0"};
+  Unit cold{entry_point(design), true};
   std::uintmax_t hot_bytes = 0;
   for (const auto& entry : fs::directory_iterator(folder)) {
     if (entry.path().extension() != ".cpp") continue;
@@ -82,7 +98,7 @@ std::vector<Unit> translation_units(const Design& design, const fs::path& folder
     }
   }
   const auto count = std::clamp<std::size_t>(hot_bytes / kBytesWorthAJob, 1, os::job_count());
-  std::vector<Unit> units(count, {"", design.optimize ? "-O1" : "-Og"});
+  std::vector<Unit> units(count);
   std::ranges::sort(hot, std::greater{});
   for (const auto& [bytes, include] : hot) {
     Unit& lightest = *std::ranges::min_element(units, {}, &Unit::bytes);
@@ -111,13 +127,10 @@ void build_library(const Design& design, const fs::path& folder) {
   for (const Unit& unit : translation_units(design, folder)) {
     const std::string name = fmt::format("unit{}", jobs.size());
     os::write_file(folder / (name + ".cc"), unit.text);
-    Words arguments{"-std=c++17",       "-w", "-fPIC",     "-fvisibility=hidden",
-                    unit.optimization,  "-I", include,     "-I",
-                    include / "vltstd", "-c", name + ".cc"};
-#ifndef __clang__
-    // As from -O2 on, since Verilator clears arrays a byte at a time.
-    if (design.optimize) arguments.emplace_back("-ftree-loop-distribute-patterns");
-#endif
+    Words arguments = compiler_options(design);
+    if (unit.runs_once) arguments.emplace_back("-O0");
+    arguments.insert(arguments.end(),
+                     {"-I", include, "-I", include / "vltstd", "-c", name + ".cc"});
     jobs.push_back(std::async(os::job_count() > 1 ? std::launch::async : std::launch::deferred,
                               run_compiler, arguments, folder));
     link.push_back(name + ".o");
@@ -153,16 +166,17 @@ fs::path compile(const Design& design) {
       design.netlist.empty() ? collect_sources(design) : Sources{{design.top, design.netlist}};
   const Words options = verilator_options(design);
   const fs::path harness = os::source_root() / "tb/bench/harness";
-  const Sources support{{"harness.vlt", visibility(design, sources)},
-                        {"plugin.hpp", os::read_file(harness / "plugin.hpp")},
-                        {"plugin_body.hpp", os::read_file(harness / "plugin_body.hpp")}};
-  const std::string recipe =
-      fmt::format("{} {} {} {}", fmt::join(options, " "), design.optimize, cxx_compiler(),
-                  os::read_file(verilator_root() / "include/verilated_config.h"));
-  fs::path library =
-      design_cache() /
-      fmt::format("{}-{}.so", design.top,
-                  fingerprint({{fingerprint(sources), fingerprint(support) + recipe}}));
+  Sources support{{"harness.vlt", visibility(design, sources)}};
+  for (const char* name : {"plugin.hpp", "plugin_assertions.hpp", "plugin_body.hpp"}) {
+    support.push_back({name, os::read_file(harness / name)});
+  }
+  const Sources recipe{
+      {"sources", fingerprint(sources)},
+      {"support", fingerprint(support)},
+      {"entry point", entry_point(design)},
+      {verilator_version(), fmt::to_string(fmt::join(options, "\n"))},
+      {cxx_compiler_version(), fmt::to_string(fmt::join(compiler_options(design), "\n"))}};
+  fs::path library = design_cache() / fmt::format("{}-{}.so", design.top, fingerprint(recipe));
 
   const BuildLock lock(library);
   if (fs::exists(library)) return library;

@@ -14,15 +14,6 @@
 
 namespace lemni::tb {
 
-class Mismatch : public std::runtime_error {
- public:
-  Mismatch(const std::string& message, std::string module, std::uint64_t cycle)
-      : std::runtime_error(message), module(std::move(module)), cycle(cycle) {}
-
-  std::string module;  ///< The innermost block that differs.
-  std::uint64_t cycle;
-};
-
 /// A clock input of the top, or some bits of a vector of them.
 struct Clock {
   Signal signal;

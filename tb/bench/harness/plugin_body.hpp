@@ -3,7 +3,10 @@
 
 #include <verilated.h>
 
+#include <utility>
+
 #include "plugin.hpp"
+#include "plugin_assertions.hpp"
 
 namespace lemni::tb {
 
@@ -17,7 +20,12 @@ class PluginBody final : public Plugin {
  public:
   explicit PluginBody(VerilatedContext* context) : model_(context) {}
 
-  void eval() override { model_.eval(); }
+  const char* eval() override {
+    model_.eval();
+    if (failed_assertion.empty()) return nullptr;
+    failure_ = std::exchange(failed_assertion, {});
+    return failure_.c_str();
+  }
   void open_waveform(const char* path) override {
     if constexpr (!std::is_same_v<Waveform, NoWaveform>) model_.trace(&waveform_, kAllLevels);
     waveform_.open(path);
@@ -28,6 +36,7 @@ class PluginBody final : public Plugin {
   static constexpr int kAllLevels = 99;
   Model model_;
   Waveform waveform_;
+  std::string failure_;
 };
 
 }  // namespace lemni::tb

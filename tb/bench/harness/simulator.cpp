@@ -9,11 +9,13 @@
 
 #include <atomic>
 #include <cstring>
+#include <regex>
 #include <stdexcept>
 
 #include "lemni/common/pin_layout.hpp"
 #include "tb/bench/harness/compile.hpp"
 #include "tb/bench/mutation/mutants.hpp"
+#include "tb/flow/design/sv_text.hpp"
 
 namespace lemni::tb {
 namespace {
@@ -52,6 +54,8 @@ Simulator::Simulator(const Design& design, std::uint64_t seed)
   for (const std::string& name : ports("", "_i")) {
     const Signal input = signal(name);
     std::memset(input.bytes, 0, (input.bits + 7) / 8);
+    if (name == "clk_i") clock_ = input.bytes;
+    if (name == "rst_i") reset_ = input.bytes;
   }
   if (built.netlist != design.netlist)
     signal(mutation::kSelectPort).set(mutation::requested_mutant());
@@ -63,6 +67,50 @@ Simulator::~Simulator() {
   if (coverage_folder().empty()) return;
   static std::atomic<int> serial;
   context_->coveragep()->write(coverage_folder() / fmt::format("{}-{}.dat", getpid(), serial++));
+}
+
+void Simulator::eval() {
+  if (const char* failure = plugin_->eval()) report_assertion(failure);
+  if (clock_ != nullptr) count_cycle();
+}
+
+void Simulator::count_cycle() {
+  const bool in_first_reset = cycles_ == 0 && reset_ != nullptr && *reset_ != 0;
+  if (*clock_ != 0 && !clock_was_high_ && !in_first_reset) ++cycles_;
+  clock_was_high_ = *clock_ != 0;
+}
+
+void Simulator::report_assertion(const std::string& words) const {
+  if (reset_ != nullptr && *reset_ != 0) return;
+  for (const std::string& reset : ports("", "_rst_i")) {
+    if (signal(reset).get() != 0) return;
+  }
+  static const std::regex form(R"((\w+)\.sv:(\d+): Assertion failed in TOP\.(\S+): (.*))");
+  std::smatch parts;
+  if (!std::regex_search(words, parts, form)) throw AssertionFailure(words, top_, cycles_);
+  std::string module = parts[1];
+  std::string path = parts[3];
+  // A `unique case` has no name, but Verilator says what is wrong with it.
+  std::string what = fmt::format("\"{}\"", parts.str(4));
+  if (parts.str(4).starts_with("'assert'")) {
+    const std::size_t dot = path.rfind('.');
+    what = path.substr(dot + 1);
+    path.resize(dot);
+  }
+  static const std::regex unnamed_block(R"(\.unnamedblk\w*)");
+  path = std::regex_replace(path, unnamed_block, "");
+  const std::string place = fmt::format("{} ({}.sv:{})", path, module, parts.str(2));
+  // A bus checker speaks for the module that holds it.
+  while (is_assertion_module(module) && path.find('.') != std::string::npos) {
+    path.resize(path.rfind('.'));
+    const VerilatedScope* outer = context_->scopeFind(("TOP." + path).c_str());
+    if (outer != nullptr && std::string_view(outer->defname()).starts_with("ib_")) {
+      module = outer->defname();
+    }
+  }
+  throw AssertionFailure(
+      fmt::format("{} fails assertion {} in {} at cycle {}", module, what, place, cycles_), module,
+      cycles_);
 }
 
 const VerilatedScope& Simulator::scope(const std::string& block) const {

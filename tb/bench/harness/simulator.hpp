@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "tb/bench/harness/mismatch.hpp"
 #include "tb/bench/harness/plugin.hpp"
 #include "tb/flow/design/design.hpp"
 
@@ -33,7 +34,8 @@ class Simulator {
   explicit Simulator(const Design& design, std::uint64_t seed = 1);
   ~Simulator();
 
-  void eval() { plugin_->eval(); }
+  /// Throws AssertionFailure, unless a reset of the top is high: the rest may not have seen it yet.
+  void eval();
   [[nodiscard]] bool is_netlist() const { return is_netlist_; }
 
   /// A port of the top, or an output of the instance at path `block`.
@@ -50,11 +52,17 @@ class Simulator {
 
  private:
   [[nodiscard]] const VerilatedScope& scope(const std::string& block) const;
+  void count_cycle();
+  void report_assertion(const std::string& words) const;
 
   std::string top_;
   bool is_netlist_ = false;
   std::unique_ptr<VerilatedContext> context_;
   std::unique_ptr<Plugin> plugin_;
+  const std::uint8_t* clock_ = nullptr;
+  const std::uint8_t* reset_ = nullptr;
+  bool clock_was_high_ = false;
+  std::uint64_t cycles_ = 0;  ///< Edges of clk_i since the first reset ended.
 };
 
 }  // namespace lemni::tb

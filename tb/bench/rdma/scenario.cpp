@@ -11,6 +11,7 @@
 #include "lemni/check/monitor.hpp"
 #include "lemni/common/error.hpp"
 #include "lemni/link/packet.hpp"
+#include "tb/bench/harness/mismatch.hpp"
 
 namespace lemni::rdma {
 namespace {
@@ -119,6 +120,8 @@ ScenarioReport run_scenario(const Scenario& scenario) {
       report.work.coverage.merge(network->counters());
     } catch (const check::Divergence& divergence) {
       report.failures.emplace_back(divergence.what());
+    } catch (const tb::Mismatch& mismatch) {
+      report.failures.emplace_back(mismatch.what());
     }
     for (int side = 0; side < network->sides(); ++side) {
       report.cycles = std::max(report.cycles, network->adapter(side).cycles());

@@ -66,6 +66,8 @@ std::set<std::string> referenced_names(const std::string& text) {
   return names;
 }
 
+bool is_assertion_module(const std::string& module) { return module.starts_with("ib_assert_"); }
+
 bool instantiates(const std::string& text, const std::string& module) {
   return text.find(module) != std::string::npos && std::ranges::count(tokens_of(text), module) > 0;
 }
@@ -104,8 +106,9 @@ std::string with_defaults(const std::string& module, std::string text,
 }
 
 std::string with_fault(std::string text, const Fault& fault, int number) {
-  const std::size_t at = text.find(fault.original);
-  if (at == std::string::npos || at != text.rfind(fault.original)) {
+  const std::string_view logic = std::string_view(text).substr(0, text.find("`ifndef SYNTHESIS"));
+  const std::size_t at = logic.find(fault.original);
+  if (at == std::string::npos || at != logic.rfind(fault.original)) {
     throw InputError(fmt::format("{} must hold '{}' exactly once", fault.module, fault.original));
   }
   return text.replace(at, fault.original.size(),

@@ -13,6 +13,9 @@ namespace lemni::tb {
 /// Every name that starts with `ib_`, outside comments and strings.
 std::set<std::string> referenced_names(const std::string& text);
 
+/// Whether it is one of rtl/common/assertions, which serve other modules and are not blocks.
+bool is_assertion_module(const std::string& module);
+
 /// Whether `module` is named, outside comments and strings.
 bool instantiates(const std::string& text, const std::string& module);
 
@@ -27,6 +30,7 @@ std::string with_defaults(const std::string& module, std::string text,
                           const std::map<std::string, std::int64_t>& values);
 
 /// Builds a fault into a module's text, to act while `ib_fault_pkg::planted` equals `number`.
+/// The assertions at its foot stay as they are.
 std::string with_fault(std::string text, const Fault& fault, int number);
 
 }  // namespace lemni::tb

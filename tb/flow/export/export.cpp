@@ -8,6 +8,7 @@
 #include "lemni/common/error.hpp"
 #include "lemni/common/parameters.hpp"
 #include "tb/flow/design/sources.hpp"
+#include "tb/flow/design/sv_text.hpp"
 #include "tb/flow/export/fusesoc.hpp"
 
 namespace lemni::tb {
@@ -22,6 +23,12 @@ std::string record_line(const fs::path& file) {
   return fingerprint({{"", os::read_file(file)}}) + " " + file.filename().string();
 }
 
+/// The first release's records, which are still read so that an export can replace one of its own.
+std::string first_record_line(const fs::path& file) {
+  return fmt::format("{:016x} {}", std::hash<std::string>{}(os::read_file(file)),
+                     file.filename().string());
+}
+
 /// The files of an earlier export that nobody has changed since.
 std::set<fs::path> untouched_files(const fs::path& folder) {
   std::set<fs::path> files;
@@ -29,7 +36,8 @@ std::set<fs::path> untouched_files(const fs::path& folder) {
   std::istringstream lines(os::read_file(folder / kRecord));
   for (std::string line; std::getline(lines, line);) {
     const fs::path file = folder / fs::path(line.substr(line.find(' ') + 1)).filename();
-    if (fs::is_regular_file(file) && record_line(file) == line) files.insert(file);
+    if (!fs::is_regular_file(file)) continue;
+    if (line == record_line(file) || line == first_record_line(file)) files.insert(file);
   }
   return files;
 }
@@ -39,7 +47,8 @@ std::set<fs::path> untouched_files(const fs::path& folder) {
 std::vector<std::string> block_names() {
   std::vector<std::string> names;
   for (const auto& entry : rtl_files()) {
-    if (!entry.first.ends_with("_pkg")) names.push_back(entry.first);
+    if (entry.first.ends_with("_pkg") || is_assertion_module(entry.first)) continue;
+    names.push_back(entry.first);
   }
   return names;
 }
