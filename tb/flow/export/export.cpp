@@ -9,6 +9,7 @@
 #include "lemni/common/parameters.hpp"
 #include "tb/flow/design/sources.hpp"
 #include "tb/flow/design/sv_text.hpp"
+#include "tb/flow/export/ceilings.hpp"
 #include "tb/flow/export/fusesoc.hpp"
 
 namespace lemni::tb {
@@ -54,7 +55,9 @@ std::vector<std::string> block_names() {
 }
 
 Design design_from_settings(const std::string& top, const std::vector<std::string>& settings) {
-  return {top, parse_settings(settings)};
+  Design design{top, parse_settings(settings)};
+  refuse_absurd_values(design.parameters);
+  return design;
 }
 
 std::vector<std::string> export_design(Design design, const fs::path& folder,
@@ -76,13 +79,15 @@ std::vector<std::string> export_design(Design design, const fs::path& folder,
                                    (folder / name).string()));
     }
   }
-  fs::create_directories(folder);
-  for (const fs::path& file : replaceable) fs::remove(file);
-  write_sources(sources, folder);
-  for (const auto& [name, text] : others) os::write_file(folder / name, text);
+  const os::ScratchFolder draft(folder);
+  write_sources(sources, draft.path());
+  for (const auto& [name, text] : others) os::write_file(draft / name, text);
   std::string record;
-  for (const std::string& name : written) record += record_line(folder / name) + "\n";
-  os::write_file(folder / kRecord, record);
+  for (const std::string& name : written) record += record_line(draft / name) + "\n";
+  os::write_file(draft / kRecord, record);
+  written.emplace_back(kRecord);
+  for (const fs::path& file : replaceable) fs::remove(file);
+  for (const std::string& name : written) fs::rename(draft / name, folder / name);
   return names;
 }
 

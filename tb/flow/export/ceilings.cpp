@@ -1,0 +1,54 @@
+#include "tb/flow/export/ceilings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "lemni/common/error.hpp"
+
+namespace lemni::tb {
+namespace {
+
+/// For the depths of memories and the lengths of timers, which make no more logic.
+constexpr std::uint32_t kUsualCeiling = 1 << 24;
+
+constexpr std::pair<std::uint32_t, std::string_view> kCeilings[] = {
+    {2, "INTERLEAVE"},
+    {12, "LANES"},
+    {15, "VLS"},
+    {16, "T STREAMS"},
+    {32, "ADDRESS_BITS COUNT_BITS LABEL_BITS STEP_BITS LOG_BYTES"},
+    {63, "PORTS"},
+    {64, "BLOCKS QUEUES REQUESTS ROOTS SOURCES TERMS"},
+    {96, "POSITIONS SYMBOLS"},
+    {128, "BYTES"},
+    {256, "COUNT ENTRIES GROUPS ROUNDS ROUTES SLOTS"},
+    {320, "SERDES_BITS"},
+    {512, "P_KEYS WINDOW"},
+    {1023, "N K"},
+    {1024, "CYCLES DELAY IN LATENCY OUT SETTLE STEP WAIT"},
+    {4096, "MTU"},
+    {16'384, "BEAT_BITS EACH GRAIN MESSAGE_BITS NOTE_BITS PAD_BITS TAG_BITS TOTAL WIDTH WORD_BITS"},
+    {16'384, "QPS"},
+    {65'536, "CQS KEYS LIDS MEMBERS MLIDS NEIGHBOURS PAGES PATHS RQS"},
+    {UINT32_MAX, "IN_COUNTS POLYNOMIAL"}};
+
+std::uint32_t ceiling_of(const std::string& parameter) {
+  for (const auto& [ceiling, names] : kCeilings) {
+    if (std::ranges::count(split_list(names), parameter) != 0) return ceiling;
+  }
+  return kUsualCeiling;
+}
+
+}  // namespace
+
+void refuse_absurd_values(const Parameters& parameters) {
+  for (const auto& [name, bits] : parameters) {
+    const auto value = static_cast<std::uint32_t>(bits);
+    if (value <= ceiling_of(name)) continue;
+    throw InputError(fmt::format("{} must be at most {} in any block, and is {}", name,
+                                 ceiling_of(name), value));
+  }
+}
+
+}  // namespace lemni::tb
