@@ -19,18 +19,6 @@ namespace {
 /// As it was before raise_file_limit().
 std::optional<rlimit> inherited_file_limit;
 
-/// posix_spawnp() would search this process's PATH.
-std::string find_program(const std::string& name, const Environment& environment) {
-  if (name.find('/') != std::string::npos) return name;
-  std::istringstream folders(environment.contains("PATH") ? environment.at("PATH")
-                                                          : "/usr/bin:/bin");
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    const auto file = std::filesystem::path(folder) / name;
-    if (access(file.c_str(), X_OK) == 0 && is_regular_file(file)) return absolute(file);
-  }
-  throw StartError(name, ENOENT);
-}
-
 std::vector<char*> c_strings(const std::vector<std::string>& words) {
   std::vector<char*> list;
   list.reserve(words.size() + 1);
@@ -64,8 +52,26 @@ StartError::StartError(const std::string& program, int error)
     : InputError("cannot run " + program + ": " + std::strerror(error)),
       status_(error == ENOENT ? 127 : 126) {}
 
+// posix_spawnp() would search this process's PATH.
+std::string find_program(const std::string& name, const Environment& environment) {
+  if (name.find('/') != std::string::npos) {
+    if (access(name.c_str(), X_OK) != 0) throw StartError(name, errno);
+    if (!std::filesystem::is_regular_file(name)) throw StartError(name, EACCES);
+    return name;
+  }
+  std::istringstream folders(environment.contains("PATH") ? environment.at("PATH")
+                                                          : "/usr/bin:/bin");
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const auto file = std::filesystem::path(folder) / name;
+    if (access(file.c_str(), X_OK) == 0 && is_regular_file(file)) return absolute(file);
+  }
+  throw StartError(name, ENOENT);
+}
+
 Child::Child(const std::vector<std::string>& command, const Launch& launch) {
-  const std::string program = find_program(command.at(0), launch.environment);
+  // A relative path starts from the child's folder, so only the start can test it.
+  const bool is_path = command.at(0).find('/') != std::string::npos;
+  const std::string program = is_path ? command[0] : find_program(command[0], launch.environment);
   std::vector<std::string> variables;
   for (const auto& [name, value] : launch.environment) {
     variables.push_back((name + '=').append(value));

@@ -32,6 +32,9 @@ class StartError : public InputError {
   int status_;
 };
 
+/// The file that a command's name stands for. Throws StartError if there is none to run.
+std::string find_program(const std::string& name, const Environment& environment);
+
 struct Launch {
   /// The program is looked for on its PATH.
   Environment environment = own_environment();

@@ -58,7 +58,9 @@ std::string read_file(const std::filesystem::path& path) {
 
 void write_file(const std::filesystem::path& path, std::string_view text) {
   std::ofstream file(path, std::ios::binary);
-  if (!(file << text << std::flush)) fail("write " + path.string());
+  file << text;
+  file.close();
+  if (!file) fail("write " + path.string());
 }
 
 ScratchFolder::ScratchFolder(const std::filesystem::path& in) {

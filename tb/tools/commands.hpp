@@ -3,6 +3,11 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cstdio>
+#include <functional>
+
+#include "cmodel/os/output.hpp"
 
 namespace lemni::run {
 class RtlFactory;
@@ -13,6 +18,19 @@ namespace lemni::cli {
 inline constexpr int kFine = 0;
 inline constexpr int kCheckFailed = 1;
 inline constexpr int kBadInput = 2;
+
+/// A file that goes to standard output must stay alone there.
+inline std::FILE* report_stream(std::initializer_list<std::filesystem::path> outputs) {
+  return std::ranges::any_of(outputs, os::is_standard_output) ? stderr : stdout;
+}
+
+/// Prints a report as text or as JSON, and gives the exit status.
+template <class Report>
+int conclude(const Report& report, bool json, std::FILE* stream = stdout) {
+  std::fputs((json ? report.json() : report.text()).c_str(), stream);
+  std::fflush(stream);
+  return std::invoke(&Report::failures, report).empty() ? kFine : kCheckFailed;
+}
 
 /// Each adds a subcommand whose callback does the work and sets `status`.
 void add_all_to_all_command(CLI::App& app, int& status);

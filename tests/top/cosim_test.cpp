@@ -156,6 +156,15 @@ TEST(CosimCommand, RefusesBadOptionsByNameAndOverwritesNothing) {
   EXPECT_EQ(os::read_file(kept), "precious");
 }
 
+TEST(CosimCommand, FailsIfNoPacketIsDelivered) {
+  for (const char* packets : {"0", "6"}) {
+    const os::Outcome outcome =
+        run_lemni({"cosim", "--ber", "1.6e-3", "--packets", packets, "--payload", "4096"});
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.output, HasSubstr("FAIL: no packet was delivered"));
+  }
+}
+
 TEST(Scoreboard, TellsLostPacketsFromChangedRepeatedAndReorderedOnes) {
   RandomTraffic traffic({.vls = 1, .dlid = {1}, .payload = 8}, 4, 1);
   Scoreboard board;

@@ -76,9 +76,10 @@ const std::vector<Group> kGroups{
     {kRuntime + "verbs/", {kOs, kPreload, kSubnet, kUmad, kService, kRdmaCm}},
     {kRuntime + "server/", {kOs, kRuntime}},
     {"rtl/gen/", {}},
-    {"tb/flow/", {kOs, "rtl/gen/"}},
-    {"tb/bench/", {kOs, kRuntime, "rtl/gen/", "tb/flow/"}},
-    {"tb/tools/", {kOs, kRuntime, "rtl/gen/", "tb/flow/", "tb/bench/"}},
+    {"tb/report/", {}},
+    {"tb/flow/", {kOs, "rtl/gen/", "tb/report/"}},
+    {"tb/bench/", {kOs, kRuntime, "rtl/gen/", "tb/report/", "tb/flow/"}},
+    {"tb/tools/", {kOs, kRuntime, "rtl/gen/", "tb/report/", "tb/flow/", "tb/bench/"}},
 };
 
 bool is_twin(const std::string& path) {

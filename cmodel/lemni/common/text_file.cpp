@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <cerrno>
 #include <cstring>
@@ -13,21 +12,32 @@
 
 namespace lemni {
 
-std::string read_text(const std::string& path, std::size_t most_mib) {
+void read_text_in_pieces(const std::string& path,
+                         const std::function<void(std::string_view)>& take) {
   std::ifstream file(path == "-" ? "/dev/stdin" : path, std::ios::binary);
-  std::string text;
-  for (std::array<char, 1 << 16> piece; file.good();) {
-    text.append(piece.data(), file.read(piece.data(), piece.size()).gcount());
-    if (text.size() > most_mib << 20) {
-      throw InputError(fmt::format("{} is larger than the limit of {} MiB", path, most_mib));
+  std::string piece;
+  bool utf16 = false;
+  for (bool first = true; file.good(); first = false) {
+    piece.resize(1 << 16);
+    piece.resize(file.read(piece.data(), std::ssize(piece)).gcount());
+    if (first && piece.starts_with("\xef\xbb\xbf")) piece.erase(0, 3);
+    if (first && (piece.starts_with("\xff\xfe") || piece.starts_with("\xfe\xff"))) {
+      piece.erase(0, 2);
+      utf16 = true;
     }
+    // Lemni's formats are ASCII, so UTF-16 differs only by its zero bytes.
+    if (utf16) std::erase(piece, '\0');
+    if (!piece.empty()) take(piece);
   }
   if (!file.eof()) throw InputError(fmt::format("cannot read {}: {}", path, std::strerror(errno)));
-  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-  // Lemni's formats are ASCII, so UTF-16 differs only by its zero bytes.
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    std::erase(text.erase(0, 2), '\0');
-  }
+}
+
+std::string read_text(const std::string& path, std::size_t most_mib) {
+  std::string text;
+  read_text_in_pieces(path, [&](std::string_view piece) {
+    if ((text += piece).size() <= most_mib << 20) return;
+    throw InputError(fmt::format("{} is larger than the limit of {} MiB", path, most_mib));
+  });
   return text;
 }
 

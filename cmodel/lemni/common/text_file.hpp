@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,10 @@ namespace lemni {
 /// Without a byte order mark. "-" is standard input. Throws InputError if the file cannot be read
 /// or holds more than `most_mib` MiB.
 std::string read_text(const std::string& path, std::size_t most_mib);
+
+/// The same text in pieces, for a file of any size.
+void read_text_in_pieces(const std::string& path,
+                         const std::function<void(std::string_view)>& take);
 
 /// Lines end with LF, CRLF or CR.
 std::vector<std::string_view> split_lines(std::string_view text);

@@ -65,7 +65,7 @@ OpenSm::OpenSm(Server& server, const OpenSmOptions& options)
 }
 
 void OpenSm::take_log(std::string_view more) {
-  log_file_ << more << std::flush;
+  if (!(log_file_ << more << std::flush)) os::checked(-1, "write OpenSM's log");
   log_ += more;
   for (std::size_t end = 0; (end = log_.find('\n', scanned_)) != std::string::npos;) {
     const auto line = std::string_view(log_).substr(scanned_, end - scanned_);

@@ -42,6 +42,16 @@ int report(const os::StartError& error) {
   return error.status();
 }
 
+/// Throws if the command is not there, or if OpenSM's log would replace what the run reads.
+void check_paths(const Options& options, Server& server) {
+  os::Files files{os::files_named_in(options.sm_options)};
+  files.inputs.emplace_back(os::find_program(options.command.at(0), server.environment(0)));
+  if (!fabric::is_shape(options.topology)) files.inputs.emplace_back(options.topology);
+  if (!options.sm_log.empty()) files.outputs = {std::filesystem::absolute(options.sm_log)};
+  os::check_outputs(files);
+  server.captures().protect(std::move(files));
+}
+
 }  // namespace
 
 int run_command(const Options& options) {
@@ -59,8 +69,14 @@ int run_command(const Options& options) {
   Subnet subnet(fabric, {rtl, options.rtl_factory});
   const HeldSignals signals;
   Server server(subnet);
+  try {
+    check_paths(options, server);
+  } catch (const os::StartError& error) {
+    return report(error);
+  }
   for (const auto& [port, file] : options.captures) {
-    server.captures().start(fabric.topology().find_endpoint(port), std::filesystem::absolute(file));
+    server.captures().prepare(fabric.topology().find_endpoint(port),
+                              std::filesystem::absolute(file));
   }
 
   std::optional<OpenSm> opensm;
@@ -77,6 +93,7 @@ int run_command(const Options& options) {
 
   if (!options.no_sm && !options.roce) opensm.emplace(server, sm).wait_until_up(finished);
   if (status) return *status;
+  server.captures().publish();
   try {
     child.emplace(options.command, os::Launch{server.environment(node)});
   } catch (const os::StartError& error) {

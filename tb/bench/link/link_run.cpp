@@ -7,6 +7,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "cmodel/os/output.hpp"
 #include "cmodel/runtime/capture/capture_writer.hpp"
 #include "lemni/common/error.hpp"
 #include "tb/bench/link/host.hpp"
@@ -64,8 +65,10 @@ std::unique_ptr<Traffic> traffic_for(const RunOptions& options, const std::optio
 class LinkRun {
  public:
   LinkRun(const RunOptions& options, const std::optional<Replay>& replay,
-          capture::CaptureWriter* pcap, const channel::ErrorModel& errors, Report& report)
+          capture::CaptureWriter* pcap, std::filesystem::path waveform,
+          const channel::ErrorModel& errors, Report& report)
       : options_(options),
+        waveform_(std::move(waveform)),
         report_(report),
         shape_(shape_for(options, replay)),
         pair_(design_for(options, shape_), shape_, options.ppm, options.seed) {
@@ -112,7 +115,7 @@ class LinkRun {
           pair_[0].bench.rtl_seconds() + pair_[1].bench.rtl_seconds(),
           pair_[0].bench.twin_seconds() + pair_[1].bench.twin_seconds()};
     }
-    if (!options_.fst.empty()) write_view(options_.fst, shape_, view_seconds_);
+    if (report_.has_waveform) write_view(options_.fst, shape_, view_seconds_);
     if (on_terminal_) fmt::print(stderr, "\r\033[K");
   }
 
@@ -121,7 +124,8 @@ class LinkRun {
     if (end != options_.fst_port) return;
     const std::uint64_t cycle = pair_[end].bench.cycles_compared();
     if (!options_.fst.empty() && cycle == options_.fst_from_cycle) {
-      pair_[end].bench.record(options_.fst, options_.fst_cycles);
+      pair_[end].bench.record(waveform_, options_.fst_cycles);
+      report_.has_waveform = true;
       view_seconds_ = pair_.cable().seconds();
     }
     if (on_terminal_ && cycle % 4096 == 0) {
@@ -219,6 +223,7 @@ class LinkRun {
   }
 
   const RunOptions& options_;
+  std::filesystem::path waveform_;
   Report& report_;
   top::PortShape shape_;
   PortPair pair_;
@@ -229,21 +234,9 @@ class LinkRun {
   double view_seconds_ = 0;  ///< Where the waveform gets interesting.
 };
 
-void refuse_same_file(const std::string& first, const std::string& second) {
-  namespace fs = std::filesystem;
-  if (first.empty() || second.empty()) return;
-  std::error_code missing;
-  if (fs::equivalent(first, second, missing) || fs::absolute(first) == fs::absolute(second)) {
-    throw InputError(fmt::format("{} is named twice, and would be overwritten", first));
-  }
-}
-
 }  // namespace
 
 Report run_link(const RunOptions& options) {
-  refuse_same_file(options.replay, options.pcap);
-  refuse_same_file(options.replay, options.fst);
-  refuse_same_file(options.pcap, options.fst);
   const int lanes = phy::lanes(options.mode.width);
   if (options.lose_lane && (lanes == 1 || *options.lose_lane >= lanes)) {
     throw InputError(lanes == 1 ? "a 1x link has no lane to spare"
@@ -256,14 +249,24 @@ Report run_link(const RunOptions& options) {
   const channel::ErrorModel errors{options.errors, report.ber, bursts ? kBurstPropagation : 0};
   std::optional<Replay> replay;
   if (!options.replay.empty()) replay = load_replay(options.replay);
-  // All that can be refused is refused before a build, and before a file is overwritten.
-  (void)channel::ErrorSource(errors, 0);
+  (void)channel::ErrorSource(errors, 0);  // refused before a build
+  std::optional<os::OutputFile> pcap_file, waveform;
   std::optional<capture::CaptureWriter> pcap;
-  if (!options.fst.empty()) check_waveform_path(options.fst);
-  if (!options.pcap.empty()) pcap.emplace(options.pcap);
+  if (!options.fst.empty()) {
+    check_waveform_path(options.fst);
+    waveform.emplace(options.fst);
+  }
+  if (!options.pcap.empty()) pcap.emplace(pcap_file.emplace(options.pcap).draft());
 
-  std::make_unique<LinkRun>(options, replay, pcap ? &*pcap : nullptr, errors, report)->run();
+  std::make_unique<LinkRun>(options, replay, pcap ? &*pcap : nullptr,
+                            waveform ? waveform->draft() : "", errors, report)
+      ->run();
   if (pcap) pcap->flush();
+  if (waveform && report.has_waveform) {
+    check_waveform_is_whole(waveform->draft(), options.fst);
+    waveform->commit();
+  }
+  if (pcap_file) pcap_file->commit();
   if (replay && !report.mismatch) parse_in_rtl(*replay, report);
   return report;
 }

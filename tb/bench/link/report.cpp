@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include <map>
-#include <nlohmann/json.hpp>
+
+#include "tb/report/report.hpp"
 
 namespace lemni::cosim {
 namespace {
@@ -72,6 +73,8 @@ std::vector<std::string> Report::failures() const {
     failed.emplace_back("packets were lost on a clean line");
   if (counter(reg("rcv_overruns")) > 0) failed.emplace_back("a receive buffer overran");
   if (replay && replay->bad_crcs > 0) failed.emplace_back("the capture has packets with a bad CRC");
+  if (failed.empty() && sum(&Totals::delivered) == 0)
+    failed.emplace_back("no packet was delivered");
   return failed;
 }
 
@@ -118,13 +121,11 @@ std::string Report::text() const {
                              60 * cycles / profile->seconds,
                              100 * profile->twin_seconds / profile->rtl_seconds));
   }
-  const std::vector<std::string> failed = failures();
-  return text +
-         (failed.empty() ? "\nPASS\n" : fmt::format("\nFAIL: {}\n", fmt::join(failed, "; ")));
+  return text + tb::verdict(failures());
 }
 
 std::string Report::json() const {
-  nlohmann::ordered_json json;
+  tb::Json json;
   json["mode"] = to_string(mode);
   json["datapath_bytes"] = shape.phy.bytes;
   json["core_mhz"] = shape.phy.core_hz() / 1e6;
@@ -168,7 +169,7 @@ std::string Report::json() const {
                        {"twin_seconds", profile->twin_seconds}};
   }
   json["failures"] = failures();
-  return json.dump(2) + "\n";
+  return tb::json_text(json);
 }
 
 }  // namespace lemni::cosim

@@ -43,6 +43,7 @@ struct Report {
   std::string stuck;  ///< Why the run gave up, if it did.
   bool credits_returned = false;
   bool lane_lost = false;
+  bool has_waveform = false;
   std::uint64_t final_lanes = 0;
 
   std::array<Scoreboard, 2> directions;

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <fstream>
 
-#include "cmodel/os/system.hpp"
+#include "cmodel/os/output.hpp"
 #include "lemni/common/error.hpp"
 
 namespace lemni::cosim {
@@ -33,8 +35,27 @@ void check_waveform_path(const std::filesystem::path& waveform) {
       std::filesystem::absolute(waveform).string().find_first_of("\"\n\r") != std::string::npos) {
     throw InputError("the name of a waveform cannot end in .gtkw, or hold a quote or a line break");
   }
-  if (!std::ofstream(waveform, std::ios::app))
-    throw InputError("cannot write " + waveform.string());
+  if (os::is_standard_output(waveform) || std::filesystem::is_other(waveform))
+    throw InputError("a waveform must be a file, and " + waveform.string() + " is not one");
+}
+
+// An FST file is a chain of blocks, each with a type and a big-endian length that counts itself.
+// The names of the signals are written last.
+void check_waveform_is_whole(const std::filesystem::path& draft, const std::string& waveform) {
+  constexpr std::array kNameBlocks{4, 6, 7};
+  std::ifstream file(draft, std::ios::binary);
+  std::uint64_t end = 0;
+  bool named = false;
+  for (std::array<char, 9> head{}; file.seekg(end).read(head.data(), head.size());) {
+    std::uint64_t length = 0;
+    for (int i = 1; i < 9; ++i) length = length << 8 | static_cast<std::uint8_t>(head[i]);
+    if (length < 8) break;
+    named = named || std::ranges::count(kNameBlocks, head[0]) != 0;
+    end += 1 + length;
+  }
+  std::error_code absent;
+  if (!named || end != std::filesystem::file_size(draft, absent))
+    throw InputError("cannot write all of " + waveform + ": is the disk full?");
 }
 
 void write_view(const std::filesystem::path& waveform, const top::PortShape& shape,
@@ -43,7 +64,7 @@ void write_view(const std::filesystem::path& waveform, const top::PortShape& sha
   if (std::filesystem::exists(view) && !os::read_file(view).starts_with(kViewStart)) return;
   const int bytes = shape.phy.bytes;
   const int streams = shape.vls + 1;
-  os::write_file(
+  os::replace_file(
       view,
       fmt::format("{}\"{}\"\n[savefile] \"{}\"\n[timestart] {:.0f}\n[size] 1500 900\n*-17.0 -1\n"
                   "[treeopen] TOP.\n[signals_width] 260\n",

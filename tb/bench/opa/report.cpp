@@ -1,8 +1,7 @@
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
 #include "tb/bench/opa/scenario.hpp"
+#include "tb/report/report.hpp"
 
 namespace lemni::opa {
 namespace {
@@ -32,12 +31,11 @@ std::string Report::text() const {
         vl, latency.count(), gbps, kCycleNs * latency.least(), kCycleNs * latency.mean(),
         kCycleNs * latency.most());
   }
-  for (const std::string& failure : failures) text += "FAILED: " + failure + "\n";
-  return failures.empty() ? text + "Nothing was lost, repeated or reordered.\n" : text;
+  return text + tb::verdict(failures, "Nothing was lost, repeated or reordered.");
 }
 
 std::string Report::json() const {
-  nlohmann::ordered_json json;
+  tb::Json json;
   for (const auto& [name, count] : counts_of(*this)) json[name] = count;
   for (const auto& [vl, latency, gbps] : flows) {
     json["flows"].push_back({{"vl", vl},
@@ -48,7 +46,7 @@ std::string Report::json() const {
                              {"most_ns", kCycleNs * latency.most()}});
   }
   json["failures"] = failures;
-  return json.dump(2) + "\n";
+  return tb::json_text(json);
 }
 
 }  // namespace lemni::opa

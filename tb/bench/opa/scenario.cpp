@@ -66,6 +66,7 @@ class Run {
     try {
       bring_up();
       while (!is_done()) step();
+      if (report_.delivered == 0) throw std::runtime_error("no packet was delivered");
     } catch (const std::runtime_error& error) {
       report_.failures.emplace_back(error.what());
     }

@@ -10,6 +10,7 @@
 #include "lemni/fabric/latencies.hpp"
 #include "lemni/opa/twin/link_twin.hpp"
 #include "tb/bench/channel/errors.hpp"
+#include "tb/bench/scenario/scenario_table.hpp"
 #include "tb/flow/design/design.hpp"
 
 namespace lemni::opa {
@@ -75,7 +76,7 @@ struct Report {
 
 /// Whether this is a file with a `link` key.
 bool is_scenario(const std::string& path);
-Scenario load_scenario(const std::string& path);
+Scenario load_scenario(const std::string& path, const tb::Overrides& overrides = {});
 
 Report run_scenario(const Scenario& scenario);
 

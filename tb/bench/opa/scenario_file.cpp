@@ -28,9 +28,9 @@ bool is_scenario(const std::string& path) {
          tb::ScenarioTable::load(path, INT32_MAX).text("link").has_value();
 }
 
-Scenario load_scenario(const std::string& path) {
+Scenario load_scenario(const std::string& path, const tb::Overrides& overrides) {
   constexpr std::string_view kLinks[] = {"omni_path"};
-  tb::ScenarioTable file = tb::ScenarioTable::load(path, kScenarioVersion);
+  tb::ScenarioTable file = tb::ScenarioTable::load(path, kScenarioVersion, overrides);
   Scenario scenario;
   if (!file.choice("link", kLinks)) file.fail("link", "must be \"omni_path\"");
   scenario.messages = file.integer("messages", 0, INT64_MAX).value_or(scenario.messages);

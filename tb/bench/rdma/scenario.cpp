@@ -3,15 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <optional>
 
+#include "cmodel/os/output.hpp"
 #include "cmodel/runtime/capture/capture_writer.hpp"
 #include "lemni/check/event_checker.hpp"
 #include "lemni/check/monitor.hpp"
 #include "lemni/common/error.hpp"
 #include "lemni/link/packet.hpp"
 #include "tb/bench/harness/mismatch.hpp"
+#include "tb/report/report.hpp"
 
 namespace lemni::rdma {
 namespace {
@@ -23,7 +24,7 @@ class Watcher {
       : report_(report), monitor_({[this](const check::Finding& found) { note(found); }}) {
     if (scenario.pcap.empty()) return;
     records_frames_ = scenario.medium == Medium::ethernet;
-    capture_.emplace(scenario.pcap,
+    capture_.emplace(file_.emplace(scenario.pcap).draft(),
                      records_frames_ ? capture::Link::ethernet : capture::Link::infiniband);
   }
 
@@ -40,6 +41,7 @@ class Watcher {
 
   void finish() {
     if (capture_) capture_->flush();
+    if (file_) file_->commit();
     for (const auto& [opcode, count] : opcodes_)
       report_.work.coverage[link::opcode_name(opcode)] = count;
     for (const check::Topic topic :
@@ -57,6 +59,7 @@ class Watcher {
 
   ScenarioReport& report_;
   check::Monitor monitor_;
+  std::optional<os::OutputFile> file_;
   std::optional<capture::CaptureWriter> capture_;
   bool records_frames_ = false;
   std::map<std::uint8_t, std::uint64_t> opcodes_;
@@ -129,6 +132,8 @@ ScenarioReport run_scenario(const Scenario& scenario) {
     }
   }
   watcher.finish();
+  if (report.failures.empty() && !report.work.any_arrived)
+    report.failures.emplace_back("no message was delivered");
   return report;
 }
 
@@ -144,18 +149,15 @@ std::string ScenarioReport::text() const {
     text += fmt::format("{} cycles; {} events held to the model\n", cycles, events);
   text += "\n";
   for (const auto& [what, count] : work.coverage) text += fmt::format("{:>10}  {}\n", count, what);
-  text += "\n";
-  for (const std::string& failure : failures) text += fmt::format("FAILED: {}\n", failure);
-  return failures.empty() ? text + "Every reliable message arrived once, whole and in order.\n"
-                          : text;
+  return text + "\n" +
+         tb::verdict(failures, "Every reliable message arrived once, whole and in order.");
 }
 
 std::string ScenarioReport::json() const {
-  const nlohmann::ordered_json json{
-      {"seed", seed},        {"messages", messages}, {"completed", work.messages},
-      {"bytes", work.bytes}, {"packets", packets},   {"cycles", cycles},
-      {"events", events},    {"failures", failures}, {"coverage", work.coverage}};
-  return json.dump(2) + "\n";
+  const tb::Json json{{"seed", seed},        {"messages", messages}, {"completed", work.messages},
+                      {"bytes", work.bytes}, {"packets", packets},   {"cycles", cycles},
+                      {"events", events},    {"failures", failures}, {"coverage", work.coverage}};
+  return tb::json_text(json);
 }
 
 }  // namespace lemni::rdma

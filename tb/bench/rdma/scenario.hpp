@@ -9,6 +9,7 @@
 #include "tb/bench/rdma/ethernet_end.hpp"
 #include "tb/bench/rdma/faulty_wire.hpp"
 #include "tb/bench/rdma/workload.hpp"
+#include "tb/bench/scenario/scenario_table.hpp"
 
 namespace lemni::rdma {
 
@@ -31,7 +32,7 @@ struct Scenario {
 };
 
 /// Throws InputError, which names the file, the line and the cause.
-Scenario load_scenario(const std::string& path);
+Scenario load_scenario(const std::string& path, const tb::Overrides& overrides = {});
 
 struct ScenarioReport {
   Medium medium{};

@@ -77,9 +77,9 @@ EthernetOptions read_ethernet(tb::ScenarioTable& file) {
 
 }  // namespace
 
-Scenario load_scenario(const std::string& path) {
+Scenario load_scenario(const std::string& path, const tb::Overrides& overrides) {
   constexpr std::string_view kMedia[] = {"cable", "wire", "model", "ethernet"};
-  tb::ScenarioTable file = tb::ScenarioTable::load(path, kScenarioVersion);
+  tb::ScenarioTable file = tb::ScenarioTable::load(path, kScenarioVersion, overrides);
   Scenario scenario{static_cast<Medium>(file.choice("medium", kMedia).value_or(0)),
                     read_work(file)};
 

@@ -109,6 +109,7 @@ void WorkloadRun::sent(Flow& flow, const host::Completion& completion) {
     --sides_[flow.from].outstanding;
     --awaited_;
     ++result_.messages;
+    result_.any_arrived |= flow.is_reliable() || !spec_.lossy;
     result_.bytes += message.data.size();
     if (!message.cell || message.opcode == SendOpcode::write_immediate) continue;
     if (message.opcode == SendOpcode::write) {
@@ -153,6 +154,7 @@ void WorkloadRun::received(Flow& flow, const host::Completion& completion) {
     return is_arrival_of(flow, message, completion, held);
   };
   --flow.receives_posted;
+  result_.any_arrived = true;
   if (spec_.lossy && !flow.is_reliable()) {
     ++result_.coverage["unreliable arrivals"];
     return insist(std::ranges::any_of(flow.arriving, matches),
@@ -185,6 +187,7 @@ void WorkloadRun::check_memory() {
            "side {}: read-only memory was written", side);
     const Bytes mirror = at.mirror.read(at.mirror.address(), peers.size());
     for (std::size_t i = 0; i < mirror.size(); ++i) {
+      result_.any_arrived |= mirror[i] != kGuard;
       insist(
           mirror[i] == (at.mirrored[i] ? peers[i] : kGuard) || (spec_.lossy && mirror[i] == kGuard),
           "side {}: byte {} of the UC WRITEs' region is wrong", side, i);

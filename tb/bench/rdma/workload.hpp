@@ -43,7 +43,8 @@ struct WorkloadSpec {
 
 struct WorkloadResult {
   std::uint64_t messages = 0, bytes = 0, ns = 0;
-  std::string failure;  ///< The first, which ends the run.
+  bool any_arrived = false;  ///< An unreliable message completes even if it is lost.
+  std::string failure;       ///< The first, which ends the run.
   std::map<std::string, std::uint64_t> coverage;
 };
 

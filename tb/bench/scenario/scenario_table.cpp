@@ -4,6 +4,8 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <charconv>
+#include <map>
 
 #include "lemni/common/error.hpp"
 #include "lemni/common/text_file.hpp"
@@ -36,6 +38,18 @@ struct ScenarioTable::State {
   std::string path;
   std::shared_ptr<const toml::table> table;
   std::vector<std::string> asked;
+  std::map<std::string, Override> overrides;  // by key
+
+  [[nodiscard]] const Override* override_of(std::string_view key) const {
+    for (const auto& [name, given] : overrides) {
+      if (same_name(name, key)) return &given;
+    }
+    return nullptr;
+  }
+
+  [[nodiscard]] bool was_asked(std::string_view key) const {
+    return std::ranges::any_of(asked, [key](const auto& known) { return same_name(known, key); });
+  }
 
   [[noreturn]] void fail(const toml::node& node, std::string_view cause) const {
     throw InputError(fmt::format("{}:{}: {}", path, std::max(node.source().begin.line, 1U), cause));
@@ -68,20 +82,30 @@ struct ScenarioTable::State {
   std::optional<Value> ranged(std::string_view key, std::string_view kind, Value least,
                               Value most) {
     const toml::node* node = ask(key);
+    const std::string what = fmt::format("{} from {} to {}", kind, least, most);
+    const auto fits = [&](Value value) { return value >= least && value <= most; };
+    if (const Override* given = override_of(key)) {
+      const std::string_view text = given->values.back();
+      Value value{};
+      const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+      if (error == std::errc{} && end == text.end() && fits(value)) return value;
+      throw InputError(fmt::format("{} must be {}", given->option, what));
+    }
     if (node == nullptr) return std::nullopt;
-    const std::string what = fmt::format("{} from {} to {}, without quotes", kind, least, most);
-    const auto value = convert<Value>(*node, key, what);
-    if (!(value >= least && value <= most)) fail(*node, fmt::format("{} must be {}", key, what));
+    const auto value = convert<Value>(*node, key, what + ", without quotes");
+    if (!fits(value)) fail(*node, fmt::format("{} must be {}", key, what));
     return value;
   }
 };
 
-ScenarioTable ScenarioTable::load(const std::string& path, int newest_version) {
+ScenarioTable ScenarioTable::load(const std::string& path, int newest_version,
+                                  const Overrides& overrides) {
   try {
     const std::string lines =
         fmt::to_string(fmt::join(split_lines(read_text(path, kMostScenarioMib)), "\n"));
-    ScenarioTable top(
-        std::make_shared<State>(State{path, std::make_shared<toml::table>(toml::parse(lines))}));
+    ScenarioTable top = of(overrides);
+    top.state_->path = path;
+    top.state_->table = std::make_shared<toml::table>(toml::parse(lines));
     if (const auto version = top.integer("version", 1, INT32_MAX); version > newest_version) {
       top.fail("version",
                fmt::format("this needs a newer Lemni; this one reads up to {}", newest_version));
@@ -93,8 +117,24 @@ ScenarioTable ScenarioTable::load(const std::string& path, int newest_version) {
   }
 }
 
+ScenarioTable ScenarioTable::of(const Overrides& overrides) {
+  ScenarioTable top(std::make_shared<State>(State{"", std::make_shared<toml::table>()}));
+  for (const Override& given : overrides) top.state_->overrides.emplace(given.option, given);
+  return top;
+}
+
+void ScenarioTable::alias(std::string_view option, std::string_view key) {
+  auto given = state_->overrides.extract(std::string(option));
+  if (given) state_->overrides.emplace(key, given.mapped());
+}
+
+bool ScenarioTable::is_overridden(std::string_view key) const {
+  return state_->override_of(key) != nullptr;
+}
+
 std::optional<std::string> ScenarioTable::text(std::string_view key) {
   const toml::node* node = state_->ask(key);
+  if (const Override* given = state_->override_of(key)) return given->values.back();
   if (node == nullptr) return std::nullopt;
   return state_->convert<std::string>(*node, key, "text in quotes");
 }
@@ -129,7 +169,8 @@ std::vector<std::string> ScenarioTable::texts(std::string_view key) {
   for (const toml::node* node : elements_of(state_->ask(key))) {
     texts.push_back(state_->convert<std::string>(*node, key, "a list of texts in quotes"));
   }
-  return texts;
+  const Override* given = state_->override_of(key);
+  return given != nullptr ? given->values : texts;
 }
 
 std::vector<int> ScenarioTable::choices(std::string_view key,
@@ -156,17 +197,20 @@ std::vector<ScenarioTable> ScenarioTable::tables(std::string_view key) {
 }
 
 void ScenarioTable::finish() const {
-  for (const auto& [name, node] : *state_->table) {
-    const std::string_view key = name;
-    if (std::ranges::any_of(state_->asked,
-                            [&](const auto& known) { return same_name(known, key); }))
-      continue;
+  for (const auto& [key, given] : state_->overrides) {
+    if (!state_->was_asked(key))
+      throw InputError(given.option + " is not for this kind of scenario");
+  }
+  for (const auto& [key, node] : *state_->table) {
+    if (state_->was_asked(key)) continue;
     state_->fail(node, fmt::format("{} is not a key here; the keys are {}", quote(key, 40),
                                    fmt::join(state_->asked, ", ")));
   }
 }
 
 void ScenarioTable::fail(std::string_view key, std::string_view cause) const {
+  if (const Override* given = state_->override_of(key))
+    throw InputError(fmt::format("{}: {}", given->option, cause));
   const toml::node* node = state_->find(key);
   state_->fail(node != nullptr ? *node : *state_->table, fmt::format("{}: {}", key, cause));
 }

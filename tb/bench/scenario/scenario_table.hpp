@@ -1,5 +1,5 @@
 // A table of a scenario file. Keys match in any letter case, and with - or _. Every InputError
-// names the file, the line and the cause.
+// names the file and the line, or the option, and the cause.
 #pragma once
 
 #include <cstdint>
@@ -13,10 +13,23 @@
 
 namespace lemni::tb {
 
+/// An option of the command line, which takes the place of the key of its name.
+struct Override {
+  std::string option;  ///< Such as "--seed".
+  std::vector<std::string> values;
+};
+using Overrides = std::vector<Override>;
+
 class ScenarioTable {
  public:
   /// The top of a TOML file. Its `version`, 1 if absent, must not be above `newest_version`.
-  static ScenarioTable load(const std::string& path, int newest_version);
+  static ScenarioTable load(const std::string& path, int newest_version,
+                            const Overrides& overrides = {});
+  /// For a run that has options, but no file.
+  static ScenarioTable of(const Overrides& overrides);
+  /// Lets `option` stand for a key of another name.
+  void alias(std::string_view option, std::string_view key);
+  [[nodiscard]] bool is_overridden(std::string_view key) const;
 
   std::optional<std::string> text(std::string_view key);
   std::optional<bool> flag(std::string_view key);
@@ -29,7 +42,7 @@ class ScenarioTable {
   std::vector<int> choices(std::string_view key, std::span<const std::string_view> names);
   std::vector<ScenarioTable> tables(std::string_view key);
 
-  /// Throws if the table has a key that nobody asked for.
+  /// Throws if the table has a key or an option that nobody asked for.
   void finish() const;
   [[noreturn]] void fail(std::string_view key, std::string_view cause) const;
   /// Where paths in the file start from.

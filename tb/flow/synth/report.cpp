@@ -4,17 +4,17 @@
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "tb/flow/synth/netlist.hpp"
+#include "tb/report/report.hpp"
 
 namespace lemni::synth {
 namespace {
 
 double rounded(double value) { return std::round(value * 100) / 100; }
 
-nlohmann::ordered_json number(double value) {
+tb::Json number(double value) {
   if (value == std::floor(value)) return static_cast<std::int64_t>(value);
   return rounded(value);
 }
@@ -25,8 +25,8 @@ std::string list_text(const std::string& title, const std::vector<Measure>& list
   return text;
 }
 
-nlohmann::ordered_json list_json(const std::string& unit, const std::vector<Measure>& list) {
-  auto entries = nlohmann::ordered_json::array();
+tb::Json list_json(const std::string& unit, const std::vector<Measure>& list) {
+  auto entries = tb::Json::array();
   for (const auto& [name, value] : list) entries.push_back({{"name", name}, {unit, number(value)}});
   return entries;
 }
@@ -66,9 +66,9 @@ std::string Report::text() const {
 }
 
 std::string Report::json() const {
-  nlohmann::ordered_json all{{"top", top}, {"target", target}};
+  tb::Json all{{"top", top}, {"target", target}};
   for (const auto& [name, value] : figures) all[name] = number(value);
-  all["clocks"] = nlohmann::ordered_json::array();
+  all["clocks"] = tb::Json::array();
   for (const auto& [name, mhz, goal_mhz] : clocks) {
     all["clocks"].push_back(
         {{"name", name}, {"mhz", rounded(mhz)}, {"goal_mhz", rounded(goal_mhz)}});
@@ -76,7 +76,7 @@ std::string Report::json() const {
   all["worst_path"] = list_json(path_unit, worst_path);
   all["worst_ends"] = list_json(path_unit, worst_ends);
   all["failures"] = failures;
-  return all.dump(2) + "\n";
+  return tb::json_text(all);
 }
 
 }  // namespace lemni::synth

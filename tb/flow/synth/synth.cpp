@@ -39,16 +39,24 @@ void refuse_idle_options(const Options& options) {
   }
 }
 
-}  // namespace
-
-Report synthesize(const Options& options) {
-  refuse_idle_options(options);
+Report run_target(const Options& options) {
   if (options.target == "xcup") return synthesize_xcup(options);
   if (options.target == "ecp5") return synthesize_ecp5(options);
   if (options.target == "asic") return synthesize_asic(options);
   if (options.target == "rtl") return check_rtl(options);
   throw InputError(
       fmt::format("there is no target '{}'; there are xcup, ecp5, asic and rtl", options.target));
+}
+
+}  // namespace
+
+Report synthesize(const Options& options) {
+  refuse_idle_options(options);
+  Report report = run_target(options);
+  if (options.mhz && report.clocks.empty()) {
+    report.failures.emplace_back("no clocked path was timed, so there is no rate to judge");
+  }
+  return report;
 }
 
 }  // namespace lemni::synth

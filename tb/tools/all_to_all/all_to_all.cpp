@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 
 #include <bit>
-#include <nlohmann/json.hpp>
 
 #include "lemni/common/error.hpp"
 #include "lemni/transport/formats.hpp"
 #include "tb/bench/rdma/line_memory.hpp"
 #include "tb/bench/rdma/network.hpp"
 #include "tb/bench/rdma/workload_memory.hpp"
+#include "tb/report/report.hpp"
 
 namespace lemni::rdma {
 namespace {
@@ -320,7 +320,7 @@ std::string all_to_all_row(const AllToAllResult& result) {
 }
 
 std::string all_to_all_json(const std::vector<AllToAllResult>& results) {
-  auto rows = nlohmann::ordered_json::array();
+  auto rows = tb::Json::array();
   for (const AllToAllResult& result : results) {
     rows.push_back({{"service", kReachNames[static_cast<int>(result.run.service)]},
                     {"nodes", result.run.nodes},
@@ -333,7 +333,7 @@ std::string all_to_all_json(const std::vector<AllToAllResult>& results) {
                     {"ns", result.ns},
                     {"failure", result.failure}});
   }
-  return rows.dump(2) + "\n";
+  return tb::json_text(rows);
 }
 
 }  // namespace lemni::rdma

@@ -28,6 +28,7 @@ std::vector<rdma::AllToAll> runs_of(const AllToAllOptions& options) {
       }
     }
   }
+  if (runs.empty()) throw CLI::ValidationError("--service, --nodes and --processes need a value");
   return runs;
 }
 

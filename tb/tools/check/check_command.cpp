@@ -26,6 +26,7 @@ void add_check_command(CLI::App& app, int& status) {
       "  zcat link.erf.gz | lemni check --summary --json -\n"
       "Exit status: 1 if a rule is broken, 2 if the file is cut off or unreadable.");
   command->callback([options, &status] {
+    os::check_outputs({{options->file}});
     const check::Summary summary = decode::check_capture(options->file, *options, stdout);
     status = summary.broken_rules() == 0 ? kFine : kCheckFailed;
   });

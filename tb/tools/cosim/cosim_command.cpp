@@ -1,14 +1,14 @@
 #include <fmt/core.h>
 
-#include <cmath>
 #include <memory>
-#include <set>
 
+#include "cmodel/os/output.hpp"
 #include "tb/bench/link/link_run.hpp"
 #include "tb/bench/link/waveform_view.hpp"
 #include "tb/bench/opa/scenario.hpp"
 #include "tb/bench/rdma/scenario.hpp"
 #include "tb/tools/commands.hpp"
+#include "tb/tools/options.hpp"
 
 namespace lemni::cli {
 namespace {
@@ -23,14 +23,6 @@ struct CosimOptions {
   bool json = false;
   bool no_waveform = false;
 };
-
-/// CLI::Range alone lets "nan" through.
-CLI::Validator real_in(double least, double most) {
-  const auto refuse_nan = [](const std::string& text) {
-    return std::isnan(std::strtod(text.c_str(), nullptr)) ? text + " is not a number" : "";
-  };
-  return CLI::Range(least, most) & CLI::Validator(refuse_nan, "");
-}
 
 /// The command that repeats this run, safe to paste into a shell.
 std::string repeat_command(const CLI::App& command) {
@@ -59,38 +51,16 @@ void explain(cosim::RunOptions run, const cosim::Report::FirstMismatch& mismatch
   fmt::print(stderr, "Waveform: gtkwave {}\n", cosim::view_of(run.fst).string());
 }
 
-bool conclude(const auto& report, const CosimOptions& options, const CLI::App& command) {
-  fmt::print("{}", options.json ? report.json() : report.text());
-  std::fflush(stdout);
-  if (!report.failures.empty()) fmt::print(stderr, "Repeat: {}\n", repeat_command(command));
-  return report.failures.empty();
-}
-
-bool run_opa(const CosimOptions& options, const CLI::App& command) {
-  if (command.count("--pcap") != 0)
-    throw CLI::ValidationError("--pcap", "captures cannot hold Omni-Path packets");
-  opa::Scenario scenario = opa::load_scenario(options.scenario);
-  if (command.count("--seed") != 0) scenario.seed = options.run.seed;
-  if (command.count("--messages") != 0) scenario.messages = options.messages;
-  scenario.errors.ber = options.run.ber.value_or(scenario.errors.ber);
-  return conclude(opa::run_scenario(scenario), options, command);
-}
-
-/// Options given on the command line replace the file's values.
-bool run_file(const CosimOptions& options, const CLI::App& command) {
-  const std::set<std::string> allowed{"SCENARIO", "--seed", "--messages",   "--ber",
-                                      "--pcap",   "--json", "--no-waveform"};
-  for (const CLI::Option* option : command.get_options()) {
-    if (option->count() == 0 || allowed.contains(option->get_name())) continue;
-    throw CLI::ValidationError(option->get_name(), "it is for a run of ports, not for a scenario");
+int run_file(const CosimOptions& options, const CLI::App& command) {
+  if (opa::is_scenario(options.scenario)) {
+    const tb::Overrides overrides = overrides_of(command, {"--json", "--no-waveform"});
+    return conclude(opa::run_scenario(opa::load_scenario(options.scenario, overrides)),
+                    options.json);
   }
-  if (opa::is_scenario(options.scenario)) return run_opa(options, command);
-  rdma::Scenario scenario = rdma::load_scenario(options.scenario);
-  if (command.count("--seed") != 0) scenario.work.seed = options.run.seed;
-  if (command.count("--messages") != 0) scenario.work.messages = options.messages;
-  scenario.ber = options.run.ber.value_or(scenario.ber);
+  rdma::Scenario scenario = rdma::load_scenario(
+      options.scenario, overrides_of(command, {"--json", "--no-waveform", "--pcap"}));
   scenario.pcap = options.run.pcap;
-  return conclude(rdma::run_scenario(scenario), options, command);
+  return conclude(rdma::run_scenario(scenario), options.json);
 }
 
 }  // namespace
@@ -116,7 +86,7 @@ void add_cosim_command(CLI::App& app, int& status) {
       ->check(CLI::IsMember({8, 32, 64, 128}));
   command->add_option("--vls", run.vls, "Data VLs")->check(CLI::Range(1, 15));
   command->add_option("--ber", run.ber, "Bit error rate; by default 1e-5 with Reed-Solomon FEC")
-      ->check(real_in(0.0, 0.5));
+      ->check(CLI::Range(0.0, 0.5));
   const std::map<std::string, channel::ErrorKind> kinds{{"random", channel::ErrorKind::random},
                                                         {"burst", channel::ErrorKind::burst},
                                                         {"pam4", channel::ErrorKind::pam4}};
@@ -126,7 +96,7 @@ void add_cosim_command(CLI::App& app, int& status) {
           "How bits go wrong")
       ->transform(CLI::IsMember(kinds, CLI::ignore_case));
   command->add_option("--ppm", run.ppm, "How much faster one end's clocks are")
-      ->check(real_in(-200.0, 200.0));
+      ->check(CLI::Range(-200.0, 200.0));
   command->add_option("--lose-lane", run.lose_lane, "This lane goes dead halfway through the run")
       ->check(CLI::Range(0, 11));
   command->add_option("--seed", run.seed, "The same seed gives the same run")->check(any_count);
@@ -137,7 +107,7 @@ void add_cosim_command(CLI::App& app, int& status) {
       command->add_option("--payload", run.payload, "Bytes in every packet; by default random")
           ->check(CLI::Range(0, 4096));
   command->add_option("--backpressure", run.backpressure, "The share of time that a VL is not read")
-      ->check(real_in(0.0, 0.95));
+      ->check(CLI::Range(0.0, 0.95));
   command->add_option("--replay", run.replay, "Send the packets of a capture")
       ->type_name("CAPTURE")
       ->excludes(packets, payload);
@@ -146,7 +116,8 @@ void add_cosim_command(CLI::App& app, int& status) {
       ->type_name("OUT");
   command->add_option("--fst-from", run.fst_from_cycle, "The waveform's first cycle")
       ->check(any_count);
-  command->add_option("--fst-cycles", run.fst_cycles, "The waveform's length")->check(any_count);
+  command->add_option("--fst-cycles", run.fst_cycles, "The waveform's length")
+      ->check(CLI::Range(std::int64_t{1}, INT64_MAX / 2).description(""));
   command->add_flag("--netlist", run.netlist, "Run Yosys's UltraScale+ netlist in place of the RTL")
       ->excludes("--fst");
   command->add_flag("--profile", run.profile, "Also report the speed of the simulation");
@@ -161,20 +132,22 @@ void add_cosim_command(CLI::App& app, int& status) {
       "  lemni cosim --speed hdr --width 2x --fec rs544 --errors pam4\n"
       "  lemni cosim --packets 100 --pcap link.pcap --fst link.fst");
   command->callback([options, command, scenario, &status] {
-    if (options->run.pcap == "-")
+    const std::string &pcap = options->run.pcap, &fst = options->run.fst;
+    if (os::is_standard_output(pcap))
       throw CLI::ValidationError("--pcap", "the report has the standard output");
+    os::check_outputs({{options->scenario, options->run.replay},
+                       {pcap, fst, fst.empty() ? "" : cosim::view_of(fst)}});
     if (scenario->count() != 0) {
-      status = run_file(*options, *command) ? kFine : kCheckFailed;
+      status = run_file(*options, *command);
+      if (status != kFine) fmt::print(stderr, "Repeat: {}\n", repeat_command(*command));
       return;
     }
     options->run.mode = phy::parse_mode(options->speed, options->width, options->fec);
     const cosim::Report report = cosim::run_link(options->run);
-    fmt::print("{}", options->json ? report.json() : report.text());
-    std::fflush(stdout);
-    if (!options->run.fst.empty() && report.cycles <= options->run.fst_from_cycle) {
-      throw CLI::ValidationError("--fst-from", "the run ended before it, so the waveform is empty");
+    status = conclude(report, options->json);
+    if (!fst.empty() && !report.has_waveform) {
+      throw CLI::ValidationError("--fst-from", "the run ended before it, so there is no waveform");
     }
-    if (!report.failures().empty()) status = kCheckFailed;
     if (!report.mismatch) return;
     fmt::print(stderr, "Repeat: {}\n", repeat_command(*command));
     if (!options->no_waveform) explain(options->run, *report.mismatch);

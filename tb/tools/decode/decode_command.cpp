@@ -26,6 +26,7 @@ void add_decode_command(CLI::App& app, int& status) {
       "Exit status: 1 if a CRC is bad or a packet malformed, 2 if the file is cut off or "
       "unreadable.");
   command->callback([options, &status] {
+    os::check_outputs({{options->file}});
     const decode::Totals totals = decode::decode_capture(options->file, *options, stdout);
     status = totals.failures() == 0 ? kFine : kCheckFailed;
   });

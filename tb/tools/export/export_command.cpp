@@ -23,7 +23,7 @@ void add_export_command(CLI::App& app, int& /*status*/) {
   command->add_option("--set", options->settings, "A parameter of the block; may be repeated")
       ->type_name("PARAMETER=VALUE")
       ->allow_extra_args(false);
-  command->add_flag("--list", options->list, "List the blocks");
+  command->add_flag("--list", options->list, "List the blocks")->excludes("DIR", "--top", "--set");
   command->footer(
       "Examples:\n"
       "  lemni export port --top ib_port --set VLS=8\n"

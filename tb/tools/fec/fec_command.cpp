@@ -3,14 +3,13 @@
 #include <map>
 #include <memory>
 
-#include "cmodel/os/system.hpp"
+#include "cmodel/os/output.hpp"
 #include "lemni/common/error.hpp"
 #include "tb/bench/opa/scenario.hpp"
 #include "tb/tools/commands.hpp"
 #include "tb/tools/fec/report.hpp"
 #include "tb/tools/fec/retry_comparison.hpp"
 #include "tb/tools/fec/symbol_files.hpp"
-#include "tb/tools/fec/text_files.hpp"
 
 namespace lemni::cli {
 namespace {
@@ -20,9 +19,6 @@ struct FileOptions {
   std::string in;
   std::string out;
   bool json = false;
-
-  // Symbols on standard output must stay alone there.
-  std::FILE* report_stream() const { return out == "-" || out == "/dev/stdout" ? stderr : stdout; }
 };
 
 CLI::App* add_file_command(CLI::App& fec, const char* name, const char* help,
@@ -39,35 +35,20 @@ CLI::App* add_file_command(CLI::App& fec, const char* name, const char* help,
   return command;
 }
 
-void add_encode(CLI::App& fec) {
+void add_file_commands(CLI::App& fec, int& status) {
   const auto options = std::make_shared<FileOptions>();
-  add_file_command(fec, "encode", "Add parity to messages", *options)->callback([options] {
+  const auto run = [options, &status](auto convert) {
     const fec::ReedSolomon code = fec::parse_code(options->code);
-    const std::size_t words = fec::encode_file(code, options->in, options->out);
-    fmt::print(options->report_stream(),
-               fmt::runtime(options->json ? "{{\"words\":{}}}\n" : "words encoded: {}\n"), words);
+    os::check_outputs({{options->in}, {options->out}});
+    const auto summary = convert(code, options->in, options->out);
+    status = conclude(summary, options->json, report_stream({options->out}));
+    for (const std::string& failure : summary.failures) fmt::print(stderr, "lemni: {}\n", failure);
+  };
+  add_file_command(fec, "encode", "Add parity to messages", *options)->callback([run] {
+    run(fec::encode_file);
   });
-}
-
-void add_decode(CLI::App& fec, int& status) {
-  const auto options = std::make_shared<FileOptions>();
   add_file_command(fec, "decode", "Correct codewords and write their messages", *options)
-      ->callback([options, &status] {
-        const auto [words, corrected, symbols, failed] =
-            fec::decode_file(fec::parse_code(options->code), options->in, options->out);
-        const char* const layout =
-            options->json
-                ? R"({{"words":{},"words_corrected":{},"symbols_corrected":{},"words_uncorrectable":{},"uncorrectable":[{}]}})"
-                : "words: {}, corrected: {} ({} symbols), uncorrectable: {}";
-        fmt::print(options->report_stream(), "{}\n",
-                   fmt::format(fmt::runtime(layout), words, corrected, symbols, failed.size(),
-                               fmt::join(failed, ",")));
-        if (failed.empty()) return;
-        const std::span shown(failed.data(), std::min<std::size_t>(failed.size(), 20));
-        fmt::print(stderr, "lemni: written as received, because uncorrectable: word {}{}\n",
-                   fmt::join(shown, ", "), shown.size() < failed.size() ? ", ..." : "");
-        status = kCheckFailed;
-      });
+      ->callback([run] { run(fec::decode_file); });
 }
 
 struct ChartOptions {
@@ -81,20 +62,25 @@ struct ChartOptions {
     command.add_flag("--json", json, "Print JSON");
   }
 
-  /// Returns the exit status. With no output chosen, the files are named after `stem`.
-  int publish(const fec::Report& report, const std::string& stem) {
+  /// With no output chosen, the files are named after `stem`.
+  void settle_outputs(const std::string& stem, const std::string& input = "") {
     if (svg.empty() && csv.empty() && !json) {
       svg = stem + ".svg";
       csv = stem + ".csv";
     }
-    std::FILE* const stream = svg == "-" || csv == "-" ? stderr : stdout;
-    fmt::print(stream, "{}", json ? report.json : report.text);
+    os::check_outputs({{input}, {svg, csv}});
+  }
+
+  /// Returns the exit status.
+  [[nodiscard]] int publish(const fec::Report& report) const {
+    std::FILE* const stream = report_stream({svg, csv});
+    const int status = conclude(report, json, stream);
     for (const auto& [path, text] : {std::pair(svg, report.svg), {csv, report.csv}}) {
       if (path.empty()) continue;
-      fec::replace_file(path, text);
+      os::replace_file(path, text);
       if (!json && path != "-") fmt::print(stream, "Wrote {}\n", path);
     }
-    return report.agrees ? kFine : kCheckFailed;
+    return status;
   }
 };
 
@@ -172,7 +158,8 @@ void add_sweep(CLI::App& fec, int& status) {
   command->callback([options, &status] {
     tb::Farm farm(fec::count_batch, os::job_count());
     if (!farm.leads()) return farm.serve();
-    status = options->publish(sweep(*options, farm), "fec-sweep");
+    options->settle_outputs("fec-sweep", options->histogram);
+    status = options->publish(sweep(*options, farm));
   });
 }
 
@@ -198,7 +185,8 @@ void add_retry(CLI::App& fec, int& status) {
       "  lemni fec retry\n"
       "  lemni fec retry --cable-cycles 100 --ber 1e-7,1e-6,1e-5 --svg long.svg");
   command->callback([options, &status] {
-    status = options->publish(opa::compare_with_fec(*options), "fec-retry");
+    options->settle_outputs("fec-retry");
+    status = options->publish(opa::compare_with_fec(*options));
   });
 }
 
@@ -207,8 +195,7 @@ void add_retry(CLI::App& fec, int& status) {
 void add_fec_command(CLI::App& app, int& status) {
   CLI::App* fec = app.add_subcommand("fec", "Reed-Solomon codewords from files; error-rate curves");
   fec->require_subcommand(1);
-  add_encode(*fec);
-  add_decode(*fec, status);
+  add_file_commands(*fec, status);
   add_sweep(*fec, status);
   add_retry(*fec, status);
 }

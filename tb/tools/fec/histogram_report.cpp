@@ -4,6 +4,7 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include "lemni/common/error.hpp"
@@ -38,6 +39,19 @@ void drop_bin_label(std::vector<std::string>& words) {
     if (word.ends_with(':')) word.pop_back();
   }
   std::erase(words, "");
+}
+
+/// The words of each line that has any, by its number.
+std::map<std::uint64_t, std::vector<std::string>> read_rows(const std::string& path) {
+  constexpr std::size_t kMostWords = 10'000;
+  std::map<std::uint64_t, std::vector<std::string>> rows;
+  std::size_t count = 0;
+  read_words(path, [&](std::string_view word, std::uint64_t line) {
+    if (++count > kMostWords)
+      throw InputError(format("{} has over {} words, so it is no histogram", path, kMostWords));
+    rows[line].emplace_back(word);
+  });
+  return rows;
 }
 
 // Entry t + 1 counts the uncorrectable words.
@@ -141,7 +155,8 @@ Report histogram_report(const ReedSolomon& code, const std::string& path) {
       "  if errors were independent: {:.2e}\n",
       name_of(code), total, words.back(), ber, fit->first_bin, fit->last_bin, beyond.value,
       beyond.low, beyond.high, independent.word_error_ratio());
-  return {text, to_json(summary, {{"bins", bins}}), to_csv(bins),
+  return {{text, to_json(summary, {{"bins", bins}})},
+          to_csv(bins),
           plot(code, words, total, *fit, independent)};
 }
 

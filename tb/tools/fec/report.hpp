@@ -5,16 +5,14 @@
 #include <string>
 #include <vector>
 
+#include "tb/report/printed.hpp"
 #include "tb/tools/fec/sweep_farm.hpp"
 
 namespace lemni::fec {
 
-struct Report {
-  std::string text;
-  std::string json;
+struct Report : tb::Printed {
   std::string csv;
   std::string svg;
-  bool agrees = true;  // every measured point, with the analytic curve
 };
 
 /// Measures each code at each bit error rate, or at rates that span its curve if none are given.

@@ -34,8 +34,8 @@ RetryPoint measure_retry(const Comparison& comparison, double ber, fec::Report& 
                                         .cable_cycles = comparison.cable_cycles,
                                         .errors = {.ber = ber}});
     for (const std::string& failure : report.failures) {
-      verdict.agrees = false;
-      verdict.text += fmt::format("FAILED at {}: {}\n", ber, failure);
+      verdict.failures.push_back(failure);
+      verdict.as_text += fmt::format("FAILED at {}: {}\n", ber, failure);
     }
     return report.flows.front();
   };
@@ -118,7 +118,6 @@ std::string draw(const fec::Table& table, const Comparison& comparison) {
 
 fec::Report compare_with_fec(const Comparison& comparison) {
   fec::Report report;
-  report.agrees = true;
   const RetryPoint clean = measure_retry(comparison, 0, report);
   const FecLink rs528(528, clean), rs544(544, clean);
   std::vector<double> bers = comparison.bers;
@@ -142,9 +141,9 @@ fec::Report compare_with_fec(const Comparison& comparison) {
                         ber, retry.mean_ns, retry.p99_ns, retry.gbps, rs528.latency_ns(),
                         rs528.gbps(ber), rs544.latency_ns(), rs544.gbps(ber));
   }
-  report.text = text + report.text;
+  report.as_text = text + report.as_text;
   report.csv = fec::to_csv(table);
-  report.json = fec::to_json({{"cable_cycles", comparison.cable_cycles}}, {{"points", table}});
+  report.as_json = fec::to_json({{"cable_cycles", comparison.cable_cycles}}, {{"points", table}});
   report.svg = draw(table, comparison);
   return report;
 }

@@ -170,17 +170,18 @@ Report sweep_report(const std::vector<ReedSolomon>& codes, const Experiment& exp
   Table points, thresholds;
   for (const Curve& curve : curves) {
     const ReedSolomon& code = curve.code;
-    report.text += (report.text.empty() ? "" : "\n") + curve_text(curve, experiment);
+    report.as_text += (report.as_text.empty() ? "" : "\n") + curve_text(curve, experiment);
     thresholds.push_back({{"n", code.n()},
                           {"k", code.k()},
                           {"ber_for_1e-12", curve.ber_for_1e12},
                           {"ber_for_1e-15", curve.ber_for_1e15}});
     for (const Measurement& point : curve.points) {
       points.push_back(point_cells(code, point));
-      report.agrees = report.agrees && point.agrees();
+      if (!point.agrees()) report.failures = {"a point disagrees with the analytic curve"};
     }
   }
-  report.json = to_json({{"agrees", report.agrees}}, {{"codes", thresholds}, {"points", points}});
+  report.as_json =
+      to_json({{"agrees", report.failures.empty()}}, {{"codes", thresholds}, {"points", points}});
   report.csv = to_csv(points);
   report.svg = plot_curves(curves, experiment);
   return report;

@@ -1,14 +1,16 @@
 #include "tb/tools/fec/symbol_files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <algorithm>
 #include <cctype>
 #include <charconv>
 #include <cstdio>
+#include <utility>
 
+#include "cmodel/os/output.hpp"
 #include "lemni/common/error.hpp"
 #include "lemni/phy/link_mode.hpp"
+#include "tb/report/report.hpp"
 #include "tb/tools/fec/text_files.hpp"
 
 namespace lemni::fec {
@@ -16,7 +18,7 @@ namespace {
 
 using gf::Symbol;
 
-Symbol parse_symbol(std::string_view word, const std::string& path, int line) {
+Symbol parse_symbol(std::string_view word, const std::string& path, std::uint64_t line) {
   const std::string_view digits =
       word.substr(word.starts_with("0x") || word.starts_with("0X") ? 2 : 0);
   unsigned value = 0;
@@ -26,23 +28,39 @@ Symbol parse_symbol(std::string_view word, const std::string& path, int line) {
                                line, quote(word)));
 }
 
-std::vector<Symbol> read_symbols(const std::string& path, const ReedSolomon& code, int per_word) {
-  std::vector<Symbol> symbols;
-  for (const Row& row : read_rows(path)) {
-    for (const std::string& word : row.words) symbols.push_back(parse_symbol(word, path, row.line));
-  }
-  if (!symbols.empty() && symbols.size() % per_word == 0) return symbols;
-  throw InputError(fmt::format("{} holds {} symbols, but {} needs whole {} of {}", path,
-                               symbols.size(), name_of(code),
-                               per_word == code.n() ? "codewords" : "messages", per_word));
-}
-
 void append_line(std::span<const Symbol> symbols, std::string& text) {
   for (const Symbol symbol : symbols) {
     for (const int shift : {8, 4, 0}) text += "0123456789abcdef"[symbol >> shift & 15];
     text += ' ';
   }
   text.back() = '\n';
+}
+
+/// Reads `taken` symbols at a time into the front of a codeword, lets `change` work on that, and
+/// writes the first `given`. Returns the number of words.
+std::size_t convert_file(const ReedSolomon& code, const std::string& in, int taken,
+                         const std::string& out, int given,
+                         const std::function<void(std::span<Symbol>)>& change) {
+  constexpr std::size_t kBytesAtOnce = 1 << 16;
+  os::OutputFile file(out);
+  std::vector<Symbol> word(code.n());
+  std::size_t symbols = 0;
+  std::string text;
+  read_words(in, [&](std::string_view digits, std::uint64_t line) {
+    word[symbols++ % taken] = parse_symbol(digits, in, line);
+    if (symbols % taken != 0) return;
+    change(word);
+    append_line(std::span(word).first(given), text);
+    if (text.size() >= kBytesAtOnce) file.write(std::exchange(text, ""));
+  });
+  if (symbols == 0 || symbols % taken != 0) {
+    throw InputError(fmt::format("{} holds {} symbols, but {} needs whole {} of {}", in, symbols,
+                                 name_of(code), taken == code.n() ? "codewords" : "messages",
+                                 taken));
+  }
+  file.write(text);
+  file.commit();
+  return symbols / taken;
 }
 
 }  // namespace
@@ -71,34 +89,36 @@ std::string name_of(const ReedSolomon& code) {
   return fmt::format("RS({},{})", code.n(), code.k());
 }
 
-std::size_t encode_file(const ReedSolomon& code, const std::string& in, const std::string& out) {
-  const std::vector<Symbol> symbols = read_symbols(in, code, code.k());
-  std::vector<Symbol> word(code.n());
-  std::string text;
-  for (auto message = symbols.begin(); message != symbols.end(); message += code.k()) {
-    std::copy_n(message, code.k(), word.begin());
-    code.encode(word);
-    append_line(word, text);
-  }
-  replace_file(out, text);
-  return symbols.size() / code.k();
+tb::Printed encode_file(const ReedSolomon& code, const std::string& in, const std::string& out) {
+  const std::size_t words =
+      convert_file(code, in, code.k(), out, code.n(), [&](auto word) { code.encode(word); });
+  return {fmt::format("words encoded: {}\n", words), tb::Json{{"words", words}}.dump() + "\n"};
 }
 
-DecodeSummary decode_file(const ReedSolomon& code, const std::string& in, const std::string& out) {
-  std::vector<Symbol> symbols = read_symbols(in, code, code.n());
-  DecodeSummary summary;
-  std::string text;
-  for (auto start = symbols.begin(); start != symbols.end(); start += code.n()) {
-    const std::span<Symbol> word(start, code.n());
+tb::Printed decode_file(const ReedSolomon& code, const std::string& in, const std::string& out) {
+  std::size_t words = 0, corrected = 0, symbols = 0;
+  std::vector<std::size_t> failed;  // counted from 1
+  convert_file(code, in, code.n(), out, code.k(), [&](auto word) {
     const std::optional<int> changed = code.decode(word);
-    ++summary.words;
-    if (!changed) summary.uncorrectable.push_back(summary.words);
-    summary.words_corrected += changed > 0;
-    summary.symbols_corrected += changed.value_or(0);
-    append_line(word.first(code.k()), text);
-  }
-  replace_file(out, text);
-  return summary;
+    ++words;
+    if (!changed) failed.push_back(words);
+    corrected += changed > 0;
+    symbols += changed.value_or(0);
+  });
+  const tb::Json json{{"words", words},
+                      {"words_corrected", corrected},
+                      {"symbols_corrected", symbols},
+                      {"words_uncorrectable", failed.size()},
+                      {"uncorrectable", failed}};
+  tb::Printed report{fmt::format("words: {}, corrected: {} ({} symbols), uncorrectable: {}\n",
+                                 words, corrected, symbols, failed.size()),
+                     json.dump() + "\n"};
+  if (failed.empty()) return report;
+  const std::span shown(failed.data(), std::min<std::size_t>(failed.size(), 20));
+  report.failures = {fmt::format("written as received, because uncorrectable: word {}{}",
+                                 fmt::join(shown, ", "),
+                                 shown.size() < failed.size() ? ", ..." : "")};
+  return report;
 }
 
 }  // namespace lemni::fec

@@ -4,12 +4,13 @@
 
 #include <cmath>
 #include <cstdint>
-#include <nlohmann/json.hpp>
+
+#include "tb/report/report.hpp"
 
 namespace lemni::fec {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using tb::Json;
 
 bool is_count(double number) { return number == std::floor(number) && number < 0x1p63; }
 
@@ -46,7 +47,7 @@ std::string to_json(const Cells& summary,
   for (const auto& [name, table] : tables) {
     for (const Cells& cells : table) json[name].push_back(to_object(cells));
   }
-  return json.dump(2) + "\n";
+  return tb::json_text(json);
 }
 
 }  // namespace lemni::fec

@@ -1,56 +1,43 @@
 #include "tb/tools/fec/text_files.hpp"
 
-#include <algorithm>
-#include <cstdio>
-#include <filesystem>
+#include <fmt/core.h>
 
-#include "cmodel/os/system.hpp"
 #include "lemni/common/error.hpp"
 
 namespace lemni::fec {
-namespace {
 
-namespace fs = std::filesystem;
-
-constexpr std::size_t kMostFileMib = 4096;
-
-std::vector<std::string> split_words(std::string_view line) {
-  constexpr std::string_view kSeparators = " \t\f\v,;\"\x1a\xc2\xa0";  // ends with no-break space
-  line = line.substr(0, std::min(line.find('#'), line.find("//")));
-  std::vector<std::string> words;
-  for (std::size_t end = 0;;) {
-    const std::size_t start = line.find_first_not_of(kSeparators, end);
-    if (start == line.npos) return words;
-    end = line.find_first_of(kSeparators, start);
-    words.emplace_back(line.substr(start, end - start));
-  }
-}
-
-}  // namespace
-
-std::vector<Row> read_rows(const std::string& path) {
-  const std::string text = read_text(path, kMostFileMib);
-  std::vector<Row> rows;
-  int number = 0;
-  for (const std::string_view line : split_lines(text)) {
-    Row row{++number, split_words(line)};
-    if (!row.words.empty()) rows.push_back(std::move(row));
-  }
-  return rows;
-}
-
-void replace_file(const std::string& path, std::string_view text) {
-  if (path == "-") {
-    if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && !std::fflush(stdout))
-      return;
-    throw InputError("cannot write to standard output");
-  }
-  if (!fs::is_regular_file(path)) return os::write_file(path, text);
-  const fs::path target = fs::canonical(path);
-  const os::ScratchFolder beside(target.parent_path());
-  os::write_file(beside / "new", text);
-  fs::permissions(beside / "new", fs::status(target).permissions());
-  fs::rename(beside / "new", target);
+void read_words(const std::string& path,
+                const std::function<void(std::string_view word, std::uint64_t line)>& take) {
+  constexpr std::string_view kSeparators =
+      " \n\r\t\f\v,;\"\x1a\xc2\xa0";  // ends with no-break space
+  constexpr std::size_t kLongestWord = 1000;
+  std::string word;
+  std::uint64_t line = 1;
+  bool in_comment = false;
+  char previous = 0;
+  const auto end_word = [&] {
+    if (!word.empty()) take(word, line);
+    word.clear();
+  };
+  read_text_in_pieces(path, [&](std::string_view piece) {
+    for (const char c : piece) {
+      const bool second_slash = c == '/' && word.ends_with('/');
+      if (second_slash) word.pop_back();
+      in_comment = in_comment || second_slash || c == '#';
+      if (in_comment || kSeparators.find(c) != std::string_view::npos) {
+        end_word();
+      } else if ((word += c).size() > kLongestWord) {
+        throw InputError(
+            fmt::format("{}, line {}: {} is too long for a number", path, line, quote(word)));
+      }
+      if (c == '\r' || (c == '\n' && previous != '\r')) {
+        ++line;
+        in_comment = false;
+      }
+      previous = c;
+    }
+  });
+  end_word();
 }
 
 }  // namespace lemni::fec

@@ -1,25 +1,18 @@
-// The text files of `lemni fec`. A path of "-" is standard input or output.
+// The text files of `lemni fec`. A path of "-" is standard input.
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "lemni/common/text_file.hpp"
 
 namespace lemni::fec {
 
-/// A line of a file, cut at white space, commas and semicolons, without quotes or its comment
-/// (from # or //).
-struct Row {
-  int line;
-  std::vector<std::string> words;
-};
-
-/// The rows that are not empty.
-std::vector<Row> read_rows(const std::string& path);
-
-/// A file that was there stays whole until the new one is.
-void replace_file(const std::string& path, std::string_view text);
+/// Gives each word of a file with the number of its line, in constant memory. White space, commas,
+/// semicolons and quotes part the words, and # or // starts a comment.
+void read_words(const std::string& path,
+                const std::function<void(std::string_view word, std::uint64_t line)>& take);
 
 }  // namespace lemni::fec

@@ -1,8 +1,7 @@
-#include <fmt/core.h>
-
 #include <memory>
 
 #include "cmodel/runtime/subnet/module_file.hpp"
+#include "tb/report/printed.hpp"
 #include "tb/tools/commands.hpp"
 #include "tb/tools/module/module_report.hpp"
 
@@ -25,8 +24,9 @@ void add_module_command(CLI::App& app, int& status) {
       "  ethtool -m ib0 hex on | lemni module --json -\n"
       "Exit status: 1 if a checksum is wrong, 2 if the dump is neither SFF-8636 nor CMIS.");
   command->callback([options, &status] {
+    os::check_outputs({{options->file}});
     const mgmt::Module module = run::read_module(options->file);
-    fmt::print("{}", options->json ? tb::module_json(module) : tb::module_text(module));
+    conclude(tb::Printed{tb::module_text(module), tb::module_json(module)}, options->json);
     status = module.intact() ? kFine : kCheckFailed;
   });
 }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "tb/report/report.hpp"
+
 namespace lemni::regress {
 
 void Summary::add(std::size_t run, const Result& result) {
@@ -70,7 +72,7 @@ std::string Summary::text() const {
 }
 
 std::string Summary::json() const {
-  using Json = nlohmann::ordered_json;
+  using tb::Json;
   Json json{{"runs", runs.size()},
             {"passed", count(Verdict::passed)},
             {"failed", count(Verdict::failed)},
@@ -92,7 +94,7 @@ std::string Summary::json() const {
   if (const auto [reached, all] = point_counts(); all > 0) {
     json["rtl_points"] = {{"reached", reached}, {"all", all}};
   }
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return tb::json_text(json);
 }
 
 }  // namespace lemni::regress

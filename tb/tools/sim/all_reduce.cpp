@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "lemni/common/error.hpp"
 #include "tb/bench/nodes/rtl_reducer_node.hpp"
 #include "tb/bench/scenario/scenario_table.hpp"
+#include "tb/report/report.hpp"
 #include "tb/tools/sim/sim.hpp"
 
 namespace lemni::sim {
@@ -45,8 +45,9 @@ AllReduceScenario AllReduceScenario::read(tb::ScenarioTable& file) {
     scenario.algorithms.push_back(static_cast<fabric::Algorithm>(place));
   }
   if (scenario.algorithms.empty()) return scenario;
-  if (file.choice("pattern", fabric::kPatternNames) !=
-      static_cast<int>(fabric::Pattern::all_reduce))
+  // Another --pattern sets them aside, to compare it on the same fabric.
+  if (!file.is_overridden("pattern") && file.choice("pattern", fabric::kPatternNames) !=
+                                            static_cast<int>(fabric::Pattern::all_reduce))
     file.fail("algorithms", "they need pattern = \"all-reduce\"");
 
   fabric::AllReduce& job = scenario.job;
@@ -115,13 +116,12 @@ std::string all_reduce_text(const Report& report) {
         outcome.resent,
         outcome.failure.empty() ? fmt::format("right, CRC {:08x}", outcome.digest) : "failed");
   }
-  const std::vector<std::string> failed = all_reduce_failures(report);
-  return text + table + (failed.empty() ? "\nPASS\n" : fmt::format("\nFAIL: {}\n", failed.front()));
+  return text + table + tb::verdict(all_reduce_failures(report));
 }
 
 std::string all_reduce_json(const Report& report) {
   const Scenario& scenario = report.scenario;
-  nlohmann::ordered_json json;
+  tb::Json json;
   json["topology"] = scenario.topology;
   json["routing"] = scenario.routing;
   json["operation"] = link::kReductionNames[static_cast<int>(scenario.all_reduce.job.operation)];
@@ -137,7 +137,7 @@ std::string all_reduce_json(const Report& report) {
         {"results_crc", outcome.digest}};
   }
   json["failures"] = all_reduce_failures(report);
-  return json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+  return tb::json_text(json);
 }
 
 }  // namespace lemni::sim

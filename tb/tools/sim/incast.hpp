@@ -53,7 +53,7 @@ struct Incast {
 };
 
 /// Empty unless the name is that of a scenario file with `workload = "incast"`.
-std::optional<Incast> load_incast(const std::string& name);
+std::optional<Incast> load_incast(const std::string& name, const tb::Overrides& overrides = {});
 
 /// Payload bits a second.
 struct IncastRates {

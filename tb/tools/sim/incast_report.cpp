@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "tb/report/report.hpp"
 #include "tb/tools/sim/incast.hpp"
 
 namespace lemni::sim {
@@ -64,29 +64,28 @@ std::string IncastReport::text() const {
     row("pause frames", 0,
         [](const IncastRates& rates) { return static_cast<double>(rates.pause_frames); });
   }
-  const std::vector<std::string> found = failures();
-  return text + (found.empty() ? "\nPASS\n" : fmt::format("\nFAIL: {}\n", fmt::join(found, "; ")));
+  return text + tb::verdict(failures());
 }
 
 std::string IncastReport::json() const {
   const auto of = [&](const IncastRates& rates) {
     std::vector<double> senders = rates.senders;
     for (double& rate : senders) rate /= 1e9;
-    return nlohmann::ordered_json{{"bystander_gbps", rates.bystander / 1e9},
-                                  {"bystander_kept", kept_share(*this, rates)},
-                                  {"total_gbps", rates.total() / 1e9},
-                                  {"spread", rates.spread()},
-                                  {"senders_gbps", senders},
-                                  {"cnps", rates.cnps},
-                                  {"pause_frames", rates.pause_frames}};
+    return tb::Json{{"bystander_gbps", rates.bystander / 1e9},
+                    {"bystander_kept", kept_share(*this, rates)},
+                    {"total_gbps", rates.total() / 1e9},
+                    {"spread", rates.spread()},
+                    {"senders_gbps", senders},
+                    {"cnps", rates.cnps},
+                    {"pause_frames", rates.pause_frames}};
   };
-  const nlohmann::ordered_json report{{"workload", "incast"},
-                                      {"seed", incast.seed},
-                                      {"bystander_alone_gbps", bystander_alone / 1e9},
-                                      {"without_control", of(uncontrolled)},
-                                      {"with_control", of(controlled)},
-                                      {"failures", failures()}};
-  return report.dump(2) + "\n";
+  const tb::Json report{{"workload", "incast"},
+                        {"seed", incast.seed},
+                        {"bystander_alone_gbps", bystander_alone / 1e9},
+                        {"without_control", of(uncontrolled)},
+                        {"with_control", of(controlled)},
+                        {"failures", failures()}};
+  return tb::json_text(report);
 }
 
 }  // namespace lemni::sim

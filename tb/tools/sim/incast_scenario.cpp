@@ -76,11 +76,14 @@ void configure_with_ibccconfig(run::Subnet& subnet, const Incast& incast) {
 
 }  // namespace
 
-std::optional<Incast> load_incast(const std::string& name) {
+std::optional<Incast> load_incast(const std::string& name, const tb::Overrides& overrides) {
   constexpr std::array<std::string_view, 1> kWorkloads{"incast"};
   if (!lower_case(name).ends_with(".toml")) return std::nullopt;
-  tb::ScenarioTable file = tb::ScenarioTable::load(name, 1);
+  tb::ScenarioTable file = tb::ScenarioTable::load(name, 1, overrides);
   if (!file.choice("workload", kWorkloads)) return std::nullopt;
+  file.alias("--duration", "duration_us");
+  file.alias("--load", "bystander_load");
+  file.alias("--payload", "mtu");
 
   Incast incast{.topology = file.text("topology").value_or("")};
   incast.rtl = file.texts("rtl");

@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <numeric>
 #include <utility>
 
+#include "tb/report/report.hpp"
 #include "tb/tools/sim/sim.hpp"
 
 namespace lemni::sim {
@@ -109,13 +109,12 @@ std::string Report::text() const {
   }
   row("speed", fmt::format("{:.2f} s to route; {:.2f} s for {} packet hops", routing_seconds,
                            traffic_seconds, outcome.hops));
-  const std::vector<std::string> failed = failures();
-  return text + (failed.empty() ? "\nPASS\n" : fmt::format("\nFAIL: {}\n", failed.front()));
+  return text + tb::verdict(failures());
 }
 
 std::string Report::json() const {
   if (!all_reduces.empty()) return all_reduce_json(*this);
-  nlohmann::ordered_json json;
+  tb::Json json;
   json["topology"] = scenario.topology;
   json["routing"] = scenario.routing;
   json["pattern"] = pattern_of(*this);
@@ -150,7 +149,7 @@ std::string Report::json() const {
                              {"to", topology.name(outcome.loads[index ^ 1].port)},
                              {"load", outcome.loads[index].load}});
   }
-  return json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+  return tb::json_text(json);
 }
 
 }  // namespace lemni::sim

@@ -4,12 +4,12 @@
 
 namespace lemni::sim {
 
-Scenario load_scenario(const std::string& name) {
-  Scenario scenario{.topology = name};
-  if (!lower_case(name).ends_with(".toml")) return scenario;
-
-  tb::ScenarioTable file = tb::ScenarioTable::load(name, 1);
-  scenario.topology = file.text("topology").value_or("");
+Scenario load_scenario(const std::string& name, const tb::Overrides& overrides) {
+  const bool is_file = lower_case(name).ends_with(".toml");
+  tb::ScenarioTable file =
+      is_file ? tb::ScenarioTable::load(name, 1, overrides) : tb::ScenarioTable::of(overrides);
+  file.alias("--duration", "duration_us");
+  Scenario scenario{.topology = file.text("topology").value_or(is_file ? "" : name)};
   scenario.routing = file.text("routing").value_or(scenario.routing);
   scenario.opensm_options = file.texts("opensm");
   scenario.rtl = file.texts("rtl");

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "lemni/fabric/traffic.hpp"
+#include "tb/bench/scenario/scenario_table.hpp"
 #include "tb/tools/sim/all_reduce.hpp"
 
 namespace lemni::sim {
@@ -22,7 +23,7 @@ struct Scenario {
 };
 
 /// A scenario file, if the name ends in .toml; or else a topology, with the defaults.
-Scenario load_scenario(const std::string& name);
+Scenario load_scenario(const std::string& name, const tb::Overrides& overrides = {});
 
 struct Report {
   Scenario scenario;

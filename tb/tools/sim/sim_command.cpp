@@ -1,66 +1,39 @@
-#include <cstdio>
 #include <memory>
-#include <optional>
 
-#include "cmodel/os/system.hpp"
-#include "lemni/common/error.hpp"
-#include "tb/bench/scenario/scenario_table.hpp"
+#include "cmodel/os/output.hpp"
 #include "tb/tools/commands.hpp"
+#include "tb/tools/options.hpp"
 #include "tb/tools/sim/incast.hpp"
 #include "tb/tools/sim/sim.hpp"
 
 namespace lemni::cli {
 namespace {
 
-/// What is given here overrides the scenario.
 struct SimOptions {
   std::string scenario;
-  std::optional<std::string> routing;
-  std::optional<std::string> pattern;
-  std::optional<double> load;
-  std::optional<int> payload;
-  std::optional<unsigned> duration_us;
-  std::optional<std::uint64_t> message;
-  std::optional<std::uint64_t> seed;
-  std::vector<std::string> rtl;
   std::string svg;
   bool json = false;
 };
 
-sim::Scenario scenario_of(const SimOptions& options) {
-  sim::Scenario scenario = sim::load_scenario(options.scenario);
-  fabric::Workload& work = scenario.workload;
-  scenario.routing = options.routing.value_or(scenario.routing);
-  if (!options.rtl.empty()) scenario.rtl = options.rtl;
-  if (options.pattern)
-    work.pattern =
-        static_cast<fabric::Pattern>(tb::choose(*options.pattern, fabric::kPatternNames));
-  if (options.duration_us) work.duration = *options.duration_us * fabric::kMicrosecond;
-  work.load = options.load.value_or(work.load);
-  work.payload = options.payload.value_or(work.payload);
-  work.message = options.message.value_or(work.message);
-  work.seed = options.seed.value_or(work.seed);
-  return scenario;
-}
-
-int run_incast_scenario(sim::Incast incast, const SimOptions& options) {
-  if (options.pattern || !options.svg.empty()) {
-    throw InputError(
-        "--pattern and --svg are for synthetic traffic, and this scenario has a workload");
+int run_sim(const SimOptions& options, const CLI::App& command) {
+  const auto check_paths = [&options](const std::string& topology,
+                                      const std::vector<std::string>& opensm) {
+    os::Files files{os::files_named_in(opensm), {options.svg}};
+    files.inputs.insert(files.inputs.end(), {options.scenario, topology});
+    std::erase_if(files.inputs, [](const auto& input) { return fabric::is_shape(input.native()); });
+    os::check_outputs(files);
+  };
+  if (const auto incast = sim::load_incast(options.scenario, overrides_of(command, {"--json"}))) {
+    check_paths(incast->topology, {});
+    return conclude(sim::simulate(*incast), options.json);
   }
-  if (incast.roce && options.routing) {
-    throw InputError("--routing chooses OpenSM's engine, and a RoCE network has no OpenSM");
-  }
-  incast.routing = options.routing.value_or(incast.routing);
-  if (!options.rtl.empty()) incast.rtl = options.rtl;
-  if (options.duration_us) incast.duration = *options.duration_us * fabric::kMicrosecond;
-  incast.bystander_load = options.load.value_or(incast.bystander_load);
-  incast.mtu = options.payload.value_or(incast.mtu);
-  incast.message = options.message.value_or(incast.message);
-  incast.seed = options.seed.value_or(incast.seed);
-  const sim::IncastReport report = sim::simulate(incast);
-  std::fputs((options.json ? report.json() : report.text()).c_str(), stdout);
-  return report.failures().empty() ? kFine : kCheckFailed;
+  const sim::Scenario scenario =
+      sim::load_scenario(options.scenario, overrides_of(command, {"--json", "--svg"}));
+  check_paths(scenario.topology, scenario.opensm_options);
+  const sim::Report report = sim::simulate(scenario);
+  const int status = conclude(report, options.json, report_stream({options.svg}));
+  if (!options.svg.empty()) os::replace_file(options.svg, report.svg());
+  return status;
 }
 
 }  // namespace
@@ -72,17 +45,17 @@ void add_sim_command(CLI::App& app, int& status) {
       ->add_option("SCENARIO", options->scenario,
                    "A .toml file; or a shape, or a file from ibnetdiscover")
       ->required();
-  command->add_option("--routing", options->routing,
-                      "OpenSM's engine: minhop (default), updn, ftree, dfsssp...");
-  command->add_option("--pattern", options->pattern,
-                      "uniform (default), permutation, incast, all-to-all or all-reduce");
-  command->add_option("--load", options->load, "The share of its link that each host offers (1)");
-  command->add_option("--payload", options->payload, "Bytes in each packet (4096)");
-  command->add_option("--duration", options->duration_us,
-                      "Microseconds, unless a collective (until the figures settle)");
-  command->add_option("--message", options->message, "Bytes of a collective (65536)");
-  command->add_option("--seed", options->seed, "The same seed gives the same run (1)");
-  command->add_option("--rtl", options->rtl, "A switch to run as RTL")->allow_extra_args(false);
+  const auto add_key = [command](const char* name, const char* type, const std::string& help) {
+    return command->add_option(name)->description(help)->type_name(type);
+  };
+  add_key("--routing", "TEXT", "OpenSM's engine: minhop (default), updn, ftree, dfsssp...");
+  add_key("--pattern", "TEXT", "uniform (default), permutation, incast, all-to-all or all-reduce");
+  add_key("--load", "FLOAT", "The share of its link that each host offers (1)");
+  add_key("--payload", "UINT", "Bytes in each packet (4096)");
+  add_key("--duration", "UINT", "Microseconds, unless a collective (until the figures settle)");
+  add_key("--message", "UINT", "Bytes of a collective (65536)");
+  add_key("--seed", "UINT", "The same seed gives the same run (1)");
+  add_key("--rtl", "TEXT", "A switch to run as RTL; may be repeated")->take_all();
   command->add_option("--svg", options->svg, "Draw the topology, coloured by load");
   command->add_flag("--json", options->json, "Print JSON, with the load of every link");
   command->footer(
@@ -93,16 +66,7 @@ void add_sim_command(CLI::App& app, int& status) {
       "  lemni sim tb/scenarios/fabric/congestion-control.toml\n"
       "Exit status: 1 if credits deadlock, packets are dropped, nothing is measured,\n"
       "the figures never settle or a scenario's goal is missed.");
-  command->callback([options, &status] {
-    if (const auto incast = sim::load_incast(options->scenario)) {
-      status = run_incast_scenario(*incast, *options);
-      return;
-    }
-    const sim::Report report = sim::simulate(scenario_of(*options));
-    std::fputs((options->json ? report.json() : report.text()).c_str(), stdout);
-    if (!options->svg.empty()) os::write_file(options->svg, report.svg());
-    status = report.failures().empty() ? kFine : kCheckFailed;
-  });
+  command->callback([options, command, &status] { status = run_sim(*options, *command); });
 }
 
 }  // namespace lemni::cli

@@ -1,7 +1,6 @@
-#include <fmt/core.h>
-
 #include <memory>
 
+#include "cmodel/os/output.hpp"
 #include "tb/flow/export/export.hpp"
 #include "tb/flow/synth/synth.hpp"
 #include "tb/tools/commands.hpp"
@@ -45,9 +44,8 @@ void add_synth_command(CLI::App& app, int& status) {
       "  lemni synth ib_versa --target ecp5 --out versa");
   command->callback([options, &status] {
     options->run.design = tb::design_from_settings(options->top, options->settings);
-    const synth::Report report = synth::synthesize(options->run);
-    fmt::print("{}", options->json ? report.json() : report.text());
-    if (!report.failures.empty()) status = kCheckFailed;
+    os::check_outputs({.inputs = {options->run.liberty}, .folder = options->run.folder});
+    status = conclude(synth::synthesize(options->run), options->json);
   });
 }
 

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <fstream>
-#include <nlohmann/json.hpp>
 
 #include "cmodel/os/system.hpp"
 #include "lemni/common/error.hpp"
+#include "tb/report/report.hpp"
 #include "tb/tools/vectors/script.hpp"
 
 namespace lemni::vectors {
@@ -91,8 +91,8 @@ void record(VectorSet& set, blocks::Block& block, const fs::path& folder) {
   for (HexFile& file : files) file.close();
 }
 
-nlohmann::ordered_json describe(const RowFormat& format) {
-  nlohmann::ordered_json ports;
+tb::Json describe(const RowFormat& format) {
+  tb::Json ports;
   for (const Column& column : format.columns) {
     ports.push_back({{"name", column.port.name},
                      {"lsb", column.lsb},
@@ -105,19 +105,19 @@ nlohmann::ordered_json describe(const RowFormat& format) {
 }  // namespace
 
 std::string VectorSet::manifest() const {
-  nlohmann::ordered_json json{{"format", "lemni-vectors"},
-                              {"version", kFormatVersion},
-                              {"block", request.block},
-                              {"parameters", request.parameters},
-                              {"seed", request.seed},
-                              {"random_cycles", request.random_cycles},
-                              {"rows", rows},
-                              {"stimulus", describe(stimulus)},
-                              {"expected", describe(expected)}};
+  tb::Json json{{"format", "lemni-vectors"},
+                {"version", kFormatVersion},
+                {"block", request.block},
+                {"parameters", request.parameters},
+                {"seed", request.seed},
+                {"random_cycles", request.random_cycles},
+                {"rows", rows},
+                {"stimulus", describe(stimulus)},
+                {"expected", describe(expected)}};
   for (const Section& section : sections) {
     json["sections"].push_back({{"name", section.name}, {"first_row", section.first_row}});
   }
-  return json.dump(2) + "\n";
+  return tb::json_text(json);
 }
 
 VectorSet write_vectors(Request request, const fs::path& folder) {

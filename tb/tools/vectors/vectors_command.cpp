@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "lemni/common/error.hpp"
+#include "tb/report/printed.hpp"
 #include "tb/tools/commands.hpp"
 #include "tb/tools/vectors/vector_set.hpp"
 
@@ -44,10 +45,10 @@ void add_vectors_command(CLI::App& app, int& /*status*/) {
       ->check(CLI::Range(0, 10'000'000))
       ->capture_default_str();
   command->add_option("--seed", request.seed, "The same seed gives the same files")
-      ->check(CLI::NonNegativeNumber.description(""))
       ->capture_default_str();
   command->add_flag("--force", request.replace, "Replace an earlier set");
-  command->add_flag("--list", options->list, "List the blocks and their parameters");
+  command->add_flag("--list", options->list, "List the blocks and their parameters")
+      ->excludes("BLOCK", "--out", "--set");
   command->add_flag("--json", options->json, "Print the manifest");
   command->footer(
       "Examples:\n"
@@ -59,9 +60,9 @@ void add_vectors_command(CLI::App& app, int& /*status*/) {
     if (options->folder.empty()) options->folder = options->request.block + ".vectors";
     options->request.parameters = parse_settings(options->settings);
     const vectors::VectorSet set = vectors::write_vectors(options->request, options->folder);
-    if (options->json) return fmt::print("{}", set.manifest());
-    fmt::print("{}: {} rows in {} sections, described in manifest.json\n", options->folder,
-               set.rows, set.sections.size());
+    const std::string text = fmt::format("{}: {} rows in {} sections, described in manifest.json\n",
+                                         options->folder, set.rows, set.sections.size());
+    conclude(tb::Printed{text, set.manifest()}, options->json);
   });
 }
 
