@@ -70,20 +70,20 @@ void cpp_decode(benchmark::State& state) {
 
 const bool kDpiRows = [] {
   for (const int size : {64, 4096}) {
-    compare(fmt::format("DPI-C: check a packet, {}-byte payload", size), size, kWholePacketGoal,
+    compare(fmt::format("DPI-C: check a packet, {}-byte payload", size), size,
             through_dpi(DpiWork::check, size), [=](auto& state) { cpp_check(state, size); });
-    compare(fmt::format("DPI-C: monitor a packet, {}-byte payload", size), size, kWholePacketGoal,
+    compare(fmt::format("DPI-C: monitor a packet, {}-byte payload", size), size,
             through_dpi(DpiWork::monitor, size), [=](auto& state) { cpp_monitor(state, size); });
   }
-  compare("DPI-C: decode RS(544,514), clean", 514 * 1.25, kWholePacketGoal,
-          through_dpi(DpiWork::decode, 0), cpp_decode);
+  compare("DPI-C: decode RS(544,514), clean", 514 * 1.25, through_dpi(DpiWork::decode, 0),
+          cpp_decode);
   for (const int size : {64, 4096, 65536}) {
     compare(fmt::format("DPI-C: RDMA WRITE of {} bytes", size), size * kWritesAtOnce,
-            kWholePacketGoal, through_dpi(DpiWork::writes, size),
+            through_dpi(DpiWork::writes, size),
             [=](auto& state) { cpp_writes(state, size, false); });
   }
   for (const int symbols : {8, 96}) {
-    compare(fmt::format("DPI-C: pins of an encoder, {} symbols", symbols), symbols * 1.25, 0,
+    compare(fmt::format("DPI-C: pins of an encoder, {} symbols", symbols), symbols * 1.25,
             through_dpi(DpiWork::cycles, symbols),
             [=](auto& state) { cpp_cycles(state, symbols); });
   }

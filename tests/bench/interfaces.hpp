@@ -10,18 +10,14 @@ namespace lemni::bench {
 
 using Timed = std::function<void(benchmark::State&)>;
 
-/// On whole packets, a binding may take a fifth longer than the C++.
-inline constexpr double kWholePacketGoal = 1 / 1.2;
 /// The RDMA WRITEs that are posted at a time.
 inline constexpr int kWritesAtOnce = 16;
 
-inline void compare(const std::string& work, double bytes, double goal, const Timed& binding,
-                    const Timed& cpp) {
+inline void compare(const std::string& work, double bytes, const Timed& binding, const Timed& cpp) {
   for (const auto& [who, timed] : {std::pair{"/lemni", binding}, {"/C++", cpp}}) {
     benchmark::RegisterBenchmark((work + who).c_str(), [=, timed = timed](benchmark::State& state) {
       timed(state);
       state.SetBytesProcessed(static_cast<std::int64_t>(state.iterations() * bytes));
-      if (goal > 0) state.counters["goal"] = goal;
     });
   }
 }

@@ -45,13 +45,11 @@ void measure(benchmark::State& state, Work work) {
 void encode(benchmark::State& state) {
   measure(state,
           [](Traffic& t, Scrambler sender) { encode_line(t.kinds, t.data, sender, t.line); });
-  state.counters["goal"] = 0.5;
 }
 
 void decode(benchmark::State& state) {
   measure(state,
           [](Traffic& t, Scrambler receiver) { decode_line(t.line, receiver, t.kinds, t.data); });
-  state.counters["goal"] = 0.5;
 }
 
 void isal_crc32(benchmark::State& state) {

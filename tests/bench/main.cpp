@@ -1,15 +1,15 @@
 // Runs every benchmark and sets each Lemni figure beside its peer's. A benchmark is named WORK/WHO,
 // where WHO is "lemni" or a peer, and reports the bytes or the items that it processed.
-// Lemni's may set the counter "goal" to the least ratio wanted.
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
+
+#include "tb/report/report.hpp"
 
 namespace {
 
@@ -23,7 +23,6 @@ const std::vector<std::string> kDefaultFlags = {"--benchmark_repetitions=7",
 struct Work {
   std::map<std::string, double> rates;  // by who did it
   bool counts_items = false;
-  double goal = 0;
 };
 
 struct Row {
@@ -32,10 +31,8 @@ struct Row {
   double lemni_rate;
   std::string peer;  // empty if there is none
   double peer_rate;
-  double goal;
 
   double ratio() const { return lemni_rate / peer_rate; }
-  bool has_goal() const { return goal > 0 && !peer.empty(); }
 };
 
 class Collector : public benchmark::BenchmarkReporter {
@@ -58,10 +55,10 @@ class Collector : public benchmark::BenchmarkReporter {
     for (const auto& [name, work] : works_) {
       if (!work.rates.contains(kLemni)) continue;
       if (work.rates.size() == 1)
-        rows.push_back({name, work.counts_items, work.rates.at(kLemni), "", 0, 0});
+        rows.push_back({name, work.counts_items, work.rates.at(kLemni), "", 0});
       for (const auto& [who, rate] : work.rates) {
         if (who != kLemni)
-          rows.push_back({name, work.counts_items, work.rates.at(kLemni), who, rate, work.goal});
+          rows.push_back({name, work.counts_items, work.rates.at(kLemni), who, rate});
       }
     }
     return rows;
@@ -85,7 +82,6 @@ class Collector : public benchmark::BenchmarkReporter {
     work.counts_items = counts_items;
     double& best = work.rates[name.substr(slash + 1)];
     best = std::max(best, rate->second * (counts_items ? 1e-6 : 8e-9));
-    if (run.counters.contains("goal")) work.goal = run.counters.at("goal");
   }
 
   std::map<std::string, Work> works_;
@@ -95,30 +91,27 @@ class Collector : public benchmark::BenchmarkReporter {
 void print_table(const std::vector<Row>& rows) {
   const std::size_t width =
       std::ranges::max(rows, {}, [](const Row& row) { return row.work.size(); }).work.size();
-  fmt::print("{:{}}  {:>10} {:4}  {:8}  {:>8}  {:>7}  goal\n", "one core, CPU time", width, "Lemni",
-             "", "peer", "its rate", "ratio");
+  fmt::print("{:{}}  {:>10} {:4}  {:8}  {:>8}  {:>7}\n", "one core, CPU time", width, "Lemni", "",
+             "peer", "its rate", "ratio");
   for (const Row& row : rows) {
     fmt::print("{:{}}  {:10.2f} {:4}", row.work, width, row.lemni_rate,
                row.counts_items ? "M/s" : "Gb/s");
     if (!row.peer.empty())
       fmt::print("  {:8}  {:8.3f}  {:7.3g}", row.peer, row.peer_rate, row.ratio());
-    if (row.has_goal())
-      fmt::print("  {:g}, {}", row.goal, row.ratio() >= row.goal ? "met" : "missed");
     fmt::print("\n");
   }
 }
 
 void print_json(const std::vector<Row>& rows) {
-  nlohmann::ordered_json results;
+  lemni::tb::Json results;
   for (const Row& row : rows) {
     auto& result = results.emplace_back();
     const std::string unit = row.counts_items ? "_millions_a_second" : "_gbps";
     result = {{"work", row.work}, {"lemni" + unit, row.lemni_rate}};
     if (row.peer.empty()) continue;
     result.update({{"peer", row.peer}, {"peer" + unit, row.peer_rate}, {"ratio", row.ratio()}});
-    if (row.has_goal()) result.update({{"goal", row.goal}, {"goal_met", row.ratio() >= row.goal}});
   }
-  fmt::print("{}\n", nlohmann::ordered_json{{"benchmarks", results}}.dump(2));
+  fmt::print("{}", lemni::tb::json_text({{"benchmarks", results}}));
 }
 
 void print_help() {
@@ -148,6 +141,7 @@ int run(int argc, char** argv) {
     return collector.failed() ? 1 : 2;
   }
   json ? print_json(rows) : print_table(rows);
+  if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write standard output");
   return collector.failed() ? 1 : 0;
 }
 

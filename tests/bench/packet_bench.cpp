@@ -20,7 +20,7 @@ std::vector<std::uint8_t> write_packet(std::size_t bytes) {
   return build(headers, payload);
 }
 
-template <std::size_t Bytes, int MostTimesSlower>
+template <std::size_t Bytes>
 void parse_and_check(benchmark::State& state) {
   const auto bytes = write_packet(Bytes);
   if (!check_crcs(bytes).ok()) state.SkipWithError("the packet fails its own check");
@@ -31,7 +31,6 @@ void parse_and_check(benchmark::State& state) {
     benchmark::DoNotOptimize(check_crcs(bytes).ok());
   }
   state.SetBytesProcessed(state.iterations() * bytes.size());
-  state.counters["goal"] = 1.0 / MostTimesSlower;
 }
 
 // ISA-L leaves out the VCRC's two bytes, so that it works on the round size it likes best.
@@ -42,9 +41,9 @@ void isal_crc32(benchmark::State& state) {
   state.SetBytesProcessed(state.iterations() * bytes.size());
 }
 
-BENCHMARK(parse_and_check<64, 4>)->Name("parse and check a 64-byte packet/lemni");
+BENCHMARK(parse_and_check<64>)->Name("parse and check a 64-byte packet/lemni");
 BENCHMARK(isal_crc32<64>)->Name("parse and check a 64-byte packet/isa-l");
-BENCHMARK(parse_and_check<4096, 2>)->Name("parse and check a 4096-byte packet/lemni");
+BENCHMARK(parse_and_check<4096>)->Name("parse and check a 4096-byte packet/lemni");
 BENCHMARK(isal_crc32<4096>)->Name("parse and check a 4096-byte packet/isa-l");
 
 }  // namespace

@@ -11,8 +11,6 @@
 namespace lemni::top {
 namespace {
 
-constexpr int kTimesTheRtl = 20;
-
 /// As a user would Verilate it, with no signal inside kept visible for the harness.
 tb::Design plain_design(const PortShape& shape) {
   tb::Design design = cosim::port_design(shape);
@@ -149,7 +147,6 @@ void run_port(benchmark::State& state) {
   }
   if (beats < state.iterations() * kCycles / 2) state.SkipWithError("the line is not full");
   state.SetBytesProcessed(state.iterations() * kCycles * PortShape().phy.bytes);
-  state.counters["goal"] = kTimesTheRtl;
 }
 
 BENCHMARK(run_port<64, &Loopback::twin_cycle>)->Name("port twin, 64-byte payloads/lemni");

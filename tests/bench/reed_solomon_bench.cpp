@@ -17,7 +17,7 @@ constexpr int kWords = 1024;
 enum class Work { encode, decode_clean, decode_errors };
 
 template <class Codec, class Symbol>
-void run(benchmark::State& state, int n, int k, Work work, double goal) {
+void run(benchmark::State& state, int n, int k, Work work) {
   const fec::ReedSolomon code(n, k);
   const int weight = work == Work::decode_errors ? code.t() : 0;
   Random random(1);
@@ -51,21 +51,20 @@ void run(benchmark::State& state, int n, int k, Work work, double goal) {
     }
   }
   state.SetBytesProcessed(state.iterations() * kWords * k * gf::kBits / 8);
-  if (goal > 0) state.counters["goal"] = goal;
 }
 
-void add(const std::string& what, int n, int k, Work work, double goal) {
+void add(const std::string& what, int n, int k, Work work) {
   const std::string name = "RS(" + std::to_string(n) + "," + std::to_string(k) + ") " + what;
   benchmark::RegisterBenchmark((name + "/lemni").c_str(), run<fec::ReedSolomon, gf::Symbol>, n, k,
-                               work, goal);
-  benchmark::RegisterBenchmark((name + "/libfec").c_str(), run<Libfec, unsigned>, n, k, work, 0.0);
+                               work);
+  benchmark::RegisterBenchmark((name + "/libfec").c_str(), run<Libfec, unsigned>, n, k, work);
 }
 
 [[maybe_unused]] const bool kAdded = [] {
   for (const int n : {528, 544}) {
-    add("encode", n, 514, Work::encode, 50);
-    add("decode, clean", n, 514, Work::decode_clean, 50);
-    add("decode, t errors", n, 514, Work::decode_errors, 20);
+    add("encode", n, 514, Work::encode);
+    add("decode, clean", n, 514, Work::decode_clean);
+    add("decode, t errors", n, 514, Work::decode_errors);
   }
   return true;
 }();

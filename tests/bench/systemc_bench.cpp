@@ -60,13 +60,13 @@ const bool kSystemcRows = [] {
   for (const int size : {64, 4096, 65536}) {
     compare(
         fmt::format("SystemC: RDMA WRITE of {} bytes", size), size * kWritesAtOnce,
-        kWholePacketGoal, [=](auto& state) { tlm_writes(state, size); },
+        [=](auto& state) { tlm_writes(state, size); },
         [=](auto& state) { cpp_writes(state, size, true); });
   }
   for (const auto& [symbols, timed] :
        {std::pair{8, &systemc_cycles<8>}, {96, &systemc_cycles<96>}}) {
-    compare(fmt::format("SystemC: pins of an encoder, {} symbols", symbols), symbols * 1.25, 0,
-            timed, [symbols = symbols](auto& state) { cpp_cycles(state, symbols); });
+    compare(fmt::format("SystemC: pins of an encoder, {} symbols", symbols), symbols * 1.25, timed,
+            [symbols = symbols](auto& state) { cpp_cycles(state, symbols); });
   }
   return true;
 }();
