@@ -1,7 +1,8 @@
 """Merges Verilator's coverage counts into report.md: coverage_report.py RTL_FOLDER COUNTS_FOLDER.
 
 A point counts as covered if any instance, with any parameters, reached it. Points that Verilator
-can never count are left out, and the report says how many.
+can never count are left out, and the report says how many. The harness gives assertions no points.
+It fails if a layer is below the goal, or has a module with procedural code that no test ran.
 """
 
 import re
@@ -23,16 +24,23 @@ class Point(NamedTuple):
 
 
 def read_counts(folder: Path) -> Counter[Point]:
-    counts: Counter[Point] = Counter()
+    # Most rows repeat from one simulation to the next, so each is taken apart only once.
+    rows: Counter[str] = Counter()
     for path in folder.glob("*.dat"):
         for row in path.read_text().splitlines():
-            if not row.startswith("C '"):
-                continue
-            keys, count = row[3:].rsplit("' ", 1)
-            key = dict(pair.split("\x02", 1) for pair in keys.split("\x01")[1:])
-            point = Point(Path(key["f"]).name, int(key["l"]), int(key["n"]), key["t"], key["o"])
-            counts[point] += int(count)
+            if row.startswith("C '"):
+                keys, count = row[3:].rsplit("' ", 1)
+                rows[keys] += int(count)
+    counts: Counter[Point] = Counter()
+    for keys, hits in rows.items():
+        key = dict(pair.split("\x02", 1) for pair in keys.split("\x01")[1:])
+        counts[Point(Path(key["f"]).name, int(key["l"]), int(key["n"]), key["t"], key["o"])] += hits
     return counts
+
+
+def logic_of(path: Path) -> str:
+    """A file's text above its assertions."""
+    return path.read_text().partition("`ifndef SYNTHESIS")[0]
 
 
 def elaboration_lines(text: str) -> set[int]:
@@ -63,31 +71,43 @@ def table_row(name: str, counts: Counter[Point], files: set[str]) -> str:
     return f"| {name} | {' | '.join(cells)} |"
 
 
+def shortfalls(layer: str, counts: Counter[Point], files: set[str]) -> list[str]:
+    shares = {kind: share(counts, kind, files) for kind in KINDS}
+    return [
+        f"{layer} is below {GOAL:.0%} in {kind} coverage."
+        for kind, (hit, total) in shares.items()
+        if hit < GOAL * total
+    ]
+
+
 def main(rtl: Path, folder: Path) -> int:
-    counts = read_counts(folder)
-    texts = {path.name: path.read_text() for path in rtl.rglob("*.sv")}
-    unreached = (point for point, count in counts.items() if count == 0 and point.file in texts)
+    texts = {path.name: logic_of(path) for path in rtl.rglob("*.sv")}
+    counts = Counter({point: n for point, n in read_counts(folder).items() if point.file in texts})
+    unreached = (point for point, count in counts.items() if count == 0)
     uncountable = [point for point in unreached if not can_count(point, texts[point.file])]
     for point in uncountable:
         del counts[point]
+
+    procedural = {name for name, text in texts.items() if re.search(r"\balways_", text)}
+    never_run = procedural - {point.file for point in counts}
+    vendor_cell = re.compile("|".join(rf"\b{path.stem}\b" for path in rtl.rglob("*.v")))
+    boards = {name for name in never_run if vendor_cell.search(texts[name])}
+
     layers = {d.name: {f.name for f in d.rglob("*.sv")} for d in sorted(rtl.iterdir())}
-    everything = set(texts)
+    faults = [fault for name, files in layers.items() for fault in shortfalls(name, counts, files)]
+    faults += [f"No test ran {name}." for name in sorted(never_run - boards)]
+
     summary = ["| layer | lines | branches |", "|---|---|---|"]
     summary += [table_row(name, counts, files) for name, files in layers.items() if files]
-    summary += [table_row("all", counts, everything), ""]
+    summary += [table_row("all", counts, set(texts)), ""]
     summary += [f"Left out: {len(uncountable)} points after a return or used only in elaboration."]
-    missed = [
-        f"- {point.file}:{point.line} ({point.label})"
-        for point in sorted(counts)
-        if counts[point] == 0 and point.file in everything
-    ]
-    pointless = sorted(everything - {point.file for point in counts})
-    report = ["# Coverage of rtl/", "", *summary, "", "## Not reached", "", *missed]
-    report += ["", "## Files with no coverage point in any test", "", ", ".join(pointless), ""]
+    summary += [f"Left out for want of models of vendors' cells: {', '.join(sorted(boards))}."]
+    summary += ["", *(faults or [f"Every layer has {GOAL:.0%} of its lines and of its branches."])]
+    missed = [f"- {p.file}:{p.line} ({p.label})" for p in sorted(counts) if counts[p] == 0]
+    report = ["# Coverage of rtl/", "", *summary, "", "## Not reached", "", *missed, ""]
     (folder / "report.md").write_text("\n".join(report))
     print(*summary, f"\nWhat was not reached is in {folder / 'report.md'}", sep="\n")
-    shares = [share(counts, kind, everything) for kind in KINDS]
-    return 0 if all(total > 0 and hit >= GOAL * total for hit, total in shares) else 1
+    return 1 if faults else 0
 
 
 if __name__ == "__main__":

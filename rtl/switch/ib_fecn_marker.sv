@@ -159,4 +159,18 @@ module ib_fecn_marker
       dither_q <= 16'd1;
     end
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  for (genvar v = 0; v < VLS; v++) begin : g_rules
+    always_ff @(posedge clk_i) begin
+      if (checking && advance_i && lane_i[v]) begin
+        a_word_that_leaves_was_counted: assert (g_lane[v].words_q != '0);
+      end
+    end
+  end
+`endif
 endmodule

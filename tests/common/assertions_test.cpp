@@ -257,7 +257,7 @@ TEST(Assertions, StandOnlyAtTheFootOfAModuleWhereSynthesisDoesNotLook) {
   static const std::regex assertion(R"(\bassert \(|\bib_assert_\w+ )");
   for (const auto& [name, path] : tb::rtl_files()) {
     const std::string text = os::read_file(path);
-    const std::size_t foot = text.find("`ifndef SYNTHESIS");
+    const std::size_t foot = text.find(tb::kAssertionsStart);
     EXPECT_FALSE(std::regex_search(text.substr(0, foot), assertion)) << name;
     if (foot == std::string::npos) continue;
     EXPECT_EQ(text.substr(text.find("`endif", foot)),

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <future>
+#include <sstream>
 
 #include "tb/flow/design/sources.hpp"
 #include "tb/flow/design/sv_text.hpp"
@@ -22,6 +23,11 @@ using Words = std::vector<std::string>;
 /// Below this much generated code, reading Verilator's headers again costs more than a job saves.
 constexpr std::uintmax_t kBytesWorthAJob = 400'000;
 
+/// A netlist has its top's name, but not its lines.
+bool counts_coverage(const Design& design) {
+  return design.netlist.empty() && !coverage_folder().empty();
+}
+
 Words verilator_options(const Design& design) {
   Words options{"--cc",        "--vpi",           "--prefix", "Vrtl",        "--Mdir",
                 ".",           "--x-assign",      "unique",   "--x-initial", "unique",
@@ -32,8 +38,22 @@ Words verilator_options(const Design& design) {
   if (design.waveform)
     options.insert(options.end(), {"--trace-fst", "--trace-structs", "--no-trace-params",
                                    "--trace-max-array", "12"});
-  if (!coverage_folder().empty()) options.emplace_back("--coverage-line");
+  if (counts_coverage(design)) options.emplace_back("--coverage-line");
   return options;
+}
+
+/// Coverage is of the logic as it is written: not of assertions, nor of a planted fault's line.
+std::string uncounted_lines(const SourceFile& file) {
+  std::string text;
+  std::istringstream lines(file.text);
+  bool in_foot = false;
+  int number = 1;
+  for (std::string line; std::getline(lines, line); ++number) {
+    in_foot = in_foot || line == kAssertionsStart;
+    if (!in_foot && line.find("ib_fault_pkg::") == std::string::npos) continue;
+    text += fmt::format("coverage_off -file \"{}.sv\" -lines {}\n", file.name, number);
+  }
+  return text;
 }
 
 /// Lets the harness read the outputs of every hand-written block.
@@ -47,6 +67,7 @@ std::string visibility(const Design& design, const Sources& sources) {
                 ? fmt::format("public_flat_rd -module \"{}\" -var \"*_o\"\n", file.name)
                 : fmt::format("coverage_off -file \"{0}.sv\"\ntracing_off -file \"{0}.sv\"\n",
                               file.name);
+    if (counts_coverage(design)) text += uncounted_lines(file);
   }
   return text;
 }

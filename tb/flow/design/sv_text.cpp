@@ -106,7 +106,7 @@ std::string with_defaults(const std::string& module, std::string text,
 }
 
 std::string with_fault(std::string text, const Fault& fault, int number) {
-  const std::string_view logic = std::string_view(text).substr(0, text.find("`ifndef SYNTHESIS"));
+  const std::string_view logic = std::string_view(text).substr(0, text.find(kAssertionsStart));
   const std::size_t at = logic.find(fault.original);
   if (at == std::string::npos || at != logic.rfind(fault.original)) {
     throw InputError(fmt::format("{} must hold '{}' exactly once", fault.module, fault.original));

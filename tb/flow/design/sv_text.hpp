@@ -5,10 +5,14 @@
 #include <map>
 #include <set>
 #include <string>
+#include <string_view>
 
 #include "tb/flow/design/design.hpp"
 
 namespace lemni::tb {
+
+/// The line after which a module has only assertions.
+inline constexpr std::string_view kAssertionsStart = "`ifndef SYNTHESIS";
 
 /// Every name that starts with `ib_`, outside comments and strings.
 std::set<std::string> referenced_names(const std::string& text);
