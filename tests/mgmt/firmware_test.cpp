@@ -48,6 +48,7 @@ class Managed : public testing::Test {
     ask(table);
     Mad top = smp(kToSwitch, mad::kSet, SubnetAttribute::switch_info);
     switch_info::linear_top.put(data_of(top), 3);
+    switch_info::life_time.put(data_of(top), 31);
     ask(top);
   }
 
@@ -64,7 +65,7 @@ class Managed : public testing::Test {
     return response ? std::optional(field.of(data_of(*response))) : std::nullopt;
   }
   /// Returns the status of the Set.
-  MadStatus change(const Route& route, int port,
+  MadStatus change(const Route& route, std::uint32_t port,
                    const std::vector<std::pair<MadField, std::uint64_t>>& fields) {
     Mad set = smp(route, mad::kSet, SubnetAttribute::port_info, port);
     Mad now = ask(smp(route, mad::kGet, SubnetAttribute::port_info, port)).value();
@@ -113,10 +114,65 @@ TEST_F(Managed, ASetThatIsRefusedChangesNothing) {
                                                                          {physical_state, 5},
                                                                          {neighbor_mtu, 6},
                                                                          {operational_vls, 5},
+                                                                         {speed_enabled, 8},
                                                                          {width_enabled, 8}}) {
     EXPECT_EQ(change(kToHost1, 1, {{sm_sl, 7}, bad}), MadStatus::bad_field) << bad.first.offset;
     EXPECT_EQ(read(kToHost1, sm_sl), 0);
   }
+}
+
+TEST_F(Managed, ALinkRetrainsAtTheBestSpeedAndWidthThatAreStillEnabled) {
+  using namespace port_info;
+  // Enabled and then active speeds, and widths.
+  for (const auto& [speeds, speed, widths, width] :
+       {std::array{1, 1, 1, 1}, {3, 2, 3, 2}, {2, 2, 2, 2}, {15, 4, 255, 2}}) {
+    change(kToSwitch, 2 | kKnowsExtendedSpeeds,
+           {{speed_enabled, speeds},
+            {extended_enabled, 30},
+            {width_enabled, widths},
+            {physical_state, 2}});
+    EXPECT_EQ(read(kToHost1, speed_active), speed);
+    EXPECT_EQ(read(kToHost1, extended_active), 0);
+    EXPECT_EQ(read(kToHost1, width_active), width);
+  }
+}
+
+TEST_F(Managed, TheSwitchLifetimeBoundsHowLongAPacketMayWaitAtEachPort) {
+  change(kToSwitch, 1, {{port_info::hoq_life, 5}});
+  change(kToSwitch, 2, {{port_info::hoq_life, 25}});
+  Mad set = smp(kToSwitch, mad::kSet, SubnetAttribute::switch_info);
+  switch_info::life_time.put(data_of(set), 9);
+  ask(set);
+  RegisterBus& registers = fabric.switch_registers(kSwitch);
+  EXPECT_EQ(registers.read(switching::reg("hoq_life").at(1)), 5);
+  EXPECT_EQ(registers.read(switching::reg("hoq_life").at(2)), 9);
+  Mad get = ask(smp(kToSwitch, mad::kGet, SubnetAttribute::port_info, 2)).value();
+  EXPECT_EQ(port_info::hoq_life.of(data_of(get)), 25);
+}
+
+TEST_F(Managed, ADefaultPortForMulticastIsRefused) {
+  for (const unsigned which : {0, 1}) {
+    Mad set = smp(kToSwitch, mad::kSet, SubnetAttribute::switch_info);
+    switch_info::default_multicast_ports[which].put(data_of(set), 2);
+    EXPECT_EQ(static_cast<MadStatus>(mad::status.of(ask(set).value())), MadStatus::bad_field);
+  }
+}
+
+TEST_F(Managed, LocalPhyErrorsSaysHowManyDamagedPacketsMakeAnIntegrityError) {
+  activate();
+  change(kToSwitch, 1, {{port_info::phy_threshold, 3}});
+  fabric.set_error_rate({0, 1}, 0.1);
+  for (int count = 0; count < 40; ++count) fabric.send({0, 1}, fabric::Sketch{.dlid = {2}});
+  pass(kSecond);
+  EXPECT_EQ(fabric.port_registers({kSwitch, 1}).read(reg("local_link_integrity_errors").address),
+            10);
+}
+
+TEST_F(Managed, TrapsComeNoFasterThanTheSubnetTimeout) {
+  change(kToSwitch, 0, {{port_info::subnet_timeout, 20}});  // 4.3 s
+  fabric.pull_cable({kSwitch, 2});
+  pass(5 * kSecond);
+  EXPECT_EQ(traps.size(), 2);
 }
 
 TEST_F(Managed, EachLevelOfProtectionHidesMoreOfTheMKey) {

@@ -116,6 +116,7 @@ class PortControl final : public RegisterBus {
   Network* network_;
   PortId id_;
   std::uint32_t latched_high_ = 0;
+  std::uint32_t damage_lead_ = 0;  ///< By how many packets the damaged outnumber the good.
   std::array<std::uint16_t, 32> settings_{};
   std::array<link::ArbitrationTable, 2> tables_{};
   /// A counter reads as this plus what Port holds of it, so clearing one makes this negative.

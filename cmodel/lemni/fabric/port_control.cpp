@@ -101,6 +101,12 @@ void PortControl::count(link::Verdict rejection) {
 }
 
 void PortControl::count(const Damage& damage) {
+  if (!damage.lost) {
+    damage_lead_ -= damage_lead_ > 0 ? 1 : 0;
+  } else if (++damage_lead_ > setting(reg("local_phy_errors"))) {
+    damage_lead_ = 0;
+    count(reg("local_link_integrity_errors"));
+  }
   count(reg("symbol_errors"), damage.bad_symbols);
   count(reg("fec_uncorrectable_codewords"), damage.uncorrectable);
   for (int errors = 0; errors < std::ssize(damage.corrected); ++errors) {

@@ -95,6 +95,7 @@ inline constexpr MadField change{31, 1}, supported{63, 1}, enabled{95, 1}, activ
 namespace switch_info {
 inline constexpr MadField linear_cap{0, 16}, multicast_cap{32, 16}, linear_top{48, 16};
 inline constexpr MadField default_ports{64, 24}, life_time{88, 5}, state_change{93, 1};
+inline constexpr MadField default_multicast_ports{72, 8};  // primary, and then not primary
 inline constexpr MadField optimized_sl_to_vl{94, 2}, partition_cap{112, 16};
 inline constexpr MadField can_enforce{128, 4}, multicast_top{144, 16};
 }  // namespace switch_info
@@ -102,9 +103,10 @@ inline constexpr MadField can_enforce{128, 4}, multicast_top{144, 16};
 namespace notice {
 inline constexpr MadField generic{0, 1}, type{1, 7}, producer{8, 24}, number{32, 16},
     issuer{48, 16};
-inline constexpr MadField switch_lid{80, 16};                // trap 128
-inline constexpr MadField lid{96, 16};                       // traps 144 and 256
-inline constexpr MadField capabilities{128, 32};             // trap 144
+inline constexpr MadField switch_lid{80, 16};                                  // trap 128
+inline constexpr MadField lid{96, 16};                                         // traps 144 and 256
+inline constexpr MadField capabilities{128, 32};                               // trap 144
+inline constexpr MadField other_changes{127, 1}, description_changed{175, 1};  // trap 144
 inline constexpr MadField dr_slid{112, 16}, method{128, 8};  // trap 256, and those below
 inline constexpr MadField attribute{144, 16}, modifier{160, 32}, m_key{192, 64};
 }  // namespace notice

@@ -5,7 +5,11 @@
 namespace lemni::mgmt {
 namespace {
 
-constexpr std::uint64_t kTrapIntervalNs = 1'000'000'000;
+/// SubnetTimeout is the least time between a port's traps.
+std::uint64_t trap_interval_ns(const EndPort& end) {
+  return std::max<std::uint64_t>(1'000'000'000,
+                                 std::uint64_t{4096} << end[port_info::subnet_timeout]);
+}
 
 bool is_for_agents(const Mad& mad) {
   if (mad::mgmt_class.of(mad) == mad::kPerformanceClass) return !is_response(mad);
@@ -103,6 +107,7 @@ std::optional<MadStatus> Firmware::answer(Mad& mad, const MadAddress& from, bool
   const auto attribute = static_cast<SubnetAttribute>(mad::attribute.of(mad));
   query.data = query.data.first(kAttributeBytes);
   const MadStatus status = sma_.answer(attribute, query);
+  if (query.set) on_change();
   if (attribute == SubnetAttribute::port_info && admission == EndPort::Admission::without_m_key) {
     port_info::m_key.put(query.data, 0);
   }
@@ -126,6 +131,7 @@ EndPort::Admission Firmware::admit(const Mad& smp, const MadAddress& from) {
 }
 
 void Firmware::link_changed(int port) {
+  on_change();
   cca_.link_changed(port);
   if (!node_.is_switch() || port == 0) return;
   sma_.note_link_change();
@@ -138,10 +144,24 @@ void Firmware::set_is_sm(int port, bool running) {
   EndPort& end = sma_.end_port(port);
   if (!end.set_capability(port_info::kIsSm, running)) return;
   if (end[port_info::sm_lid] == end.lid().value) return;  // it would only tell itself
+  report_change({}, port);
+}
+
+void Firmware::set_description(std::string_view text) {
+  node_.description = text.substr(0, std::min(text.find('\0'), kAttributeBytes));
   Attribute details{};
-  notice::lid.put(details, end.lid().value);
-  notice::capabilities.put(details, end[port_info::capabilities]);
-  raise(Trap::capability_change, details, port);
+  notice::other_changes.put(details, 1);
+  notice::description_changed.put(details, 1);
+  for (int port = node_.first_port(); port <= node_.end_port(node_.last_port()); ++port) {
+    report_change(details, port);
+  }
+}
+
+void Firmware::report_change(Attribute notice, int port) {
+  const EndPort& end = sma_.end_port(port);
+  notice::lid.put(notice, end.lid().value);
+  notice::capabilities.put(notice, end[port_info::capabilities]);
+  raise(Trap::capability_change, notice, port);
 }
 
 void Firmware::raise(Trap trap, const Attribute& notice, int port) {
@@ -151,12 +171,13 @@ void Firmware::raise(Trap trap, const Attribute& notice, int port) {
 
 void Firmware::send_traps() {
   const std::uint64_t now = platform_->now_ns();
-  while (const auto due = traps_.take(now, kTrapIntervalNs)) {
+  const auto interval_ns = [&](int port) { return trap_interval_ns(sma_.end_port(port)); };
+  while (const auto due = traps_.take(now, interval_ns)) {
     const EndPort& end = sma_.end_port(due->port);
     send(due->mad, {.port = due->port,
                     .lid = {static_cast<std::uint16_t>(end[port_info::sm_lid])},
                     .sl = static_cast<std::uint8_t>(end[port_info::sm_sl])});
-    platform_->wake_at(now + kTrapIntervalNs);
+    platform_->wake_at(now + interval_ns(due->port));
   }
 }
 

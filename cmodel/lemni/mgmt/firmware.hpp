@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -30,6 +31,10 @@ class Firmware {
   bool send(Mad mad, const MadAddress& to);
   /// Whether a subnet manager runs behind the port.
   void set_is_sm(int port, bool running);
+  /// Only its first 64 bytes are kept. The subnet manager is told.
+  void set_description(std::string_view text);
+  /// Called when a link has changed, or a manager may have set something.
+  std::function<void()> on_change = [] {};
   /// Gets what the node's own agents do not answer, and says whether anyone took it.
   std::function<bool(const Mad&, const MadAddress& from)> to_host;
 
@@ -44,6 +49,7 @@ class Firmware {
   /// Empty if the request is to be dropped.
   std::optional<MadStatus> answer(Mad& mad, const MadAddress& from, bool from_cable);
   EndPort::Admission admit(const Mad& smp, const MadAddress& from);
+  void report_change(Attribute notice, int port);
   void raise(Trap trap, const Attribute& notice, int port);
   void send_traps();
 

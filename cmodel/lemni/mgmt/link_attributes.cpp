@@ -14,6 +14,7 @@ namespace {
 constexpr std::uint32_t kBaseSpeeds = 0x07, kFastSpeeds = 0xf0;
 constexpr int kExtendedShift = 4;
 constexpr std::uint32_t kFdr10 = phy::mask(phy::Speed::fdr10);
+constexpr std::uint32_t kQdr = phy::mask(phy::Speed::qdr);
 constexpr unsigned kNoExtendedSpeeds = 30;
 constexpr unsigned kSleep = 1, kPolling = 2, kDisabled = 3;
 constexpr int kArbitrationEntries = reg("low_table").count;
@@ -81,7 +82,7 @@ void LinkAttributes::get(std::span<std::uint8_t> info) const {
   const std::uint32_t speed = 1U << bus.read(reg("active_speed").address);
   speed_supported.put(info, built_speeds_ & kBaseSpeeds);
   speed_enabled.put(info, enabled_speeds_ & kBaseSpeeds);
-  speed_active.put(info, std::min(speed, phy::mask(phy::Speed::qdr)));
+  speed_active.put(info, std::min(speed, kQdr));
   extended_supported.put(info, built_speeds_ >> kExtendedShift);
   extended_active.put(info, speed >> kExtendedShift);
   const bool disabled = (built_speeds_ & kFastSpeeds) && !(enabled_speeds_ & kFastSpeeds);
@@ -111,10 +112,14 @@ bool LinkAttributes::accepts(const Query& query) const {
   using namespace port_info;
   const auto info = query.data;
   const auto present = static_cast<link::PortState>(registers_->read(reg("port_state").address));
+  const auto names_one_of = [&](MadField field, std::uint32_t built) {
+    return field.of(info) == 0 || built == 0 || (field.of(info) & built) != 0;
+  };
   return may_command(present, state.of(info)) && physical_state.of(info) <= kDisabled &&
          down_state.of(info) <= kPolling && neighbor_mtu.of(info) <= mtu_cap_ &&
          operational_vls.of(info) <= vl_cap_ && wanted_speeds(query) != 0 &&
-         (width_enabled.of(info) == 0 || (width_enabled.of(info) & built_widths_) != 0);
+         names_one_of(speed_enabled, built_speeds_ & kBaseSpeeds) &&
+         names_one_of(width_enabled, built_widths_);
 }
 
 void LinkAttributes::set(const Query& query) {
@@ -143,7 +148,10 @@ void LinkAttributes::command_physical_state(unsigned state) {
 
 void LinkAttributes::enable_speeds(std::uint32_t speeds) {
   enabled_speeds_ = speeds;
-  registers_->write(reg("enabled_speeds").address, speeds & cable_speeds_);
+  // PortInfo shows FDR10 as QDR, so a manager that forbids QDR must not get either.
+  const bool forbids_qdr = (built_speeds_ & kQdr & ~speeds) != 0;
+  registers_->write(reg("enabled_speeds").address,
+                    speeds & cable_speeds_ & ~(forbids_qdr ? kFdr10 : 0));
 }
 
 void LinkAttributes::plug(const Module& module) {

@@ -1,6 +1,7 @@
 #include "lemni/mgmt/switch_attributes.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "lemni/switch/registers.hpp"
 
@@ -17,18 +18,35 @@ SwitchAttributes::SwitchAttributes(RegisterBus& registers, unsigned ports)
       ports_(ports),
       lids_(registers.read(switching::reg("built_lids").address)),
       multicast_lids_(registers.read(switching::reg("built_mlids").address)),
-      p_keys_(registers.read(switching::reg("built_p_keys").address)) {}
+      p_keys_(registers.read(switching::reg("built_p_keys").address)),
+      hoq_lives_(ports + 1) {
+  for (int port = 1; port < std::ssize(hoq_lives_); ++port) {
+    hoq_lives_[port] = registers.read(switching::reg("hoq_life").at(port));
+  }
+}
+
+/// A packet ages only while it waits for its output, so that one timer serves for both limits.
+void SwitchAttributes::write_life(int port) {
+  registers_->write(switching::reg("hoq_life").at(port),
+                    std::min<unsigned>(hoq_lives_[port], life_time_));
+}
 
 MadStatus SwitchAttributes::switch_info(const Query& query) {
   using namespace switch_info;
   const auto info = query.data;
-  const bool refused = query.set && linear_top.of(info) >= std::min(lids_, kUnicastLids);
+  // Multicast that is not in the table is dropped, so no cable can be its default.
+  const auto is_cabled = [&](MadField port) { return port.of(info) - 1 < ports_; };
+  const bool refused =
+      query.set && (linear_top.of(info) >= std::min(lids_, kUnicastLids) ||
+                    is_cabled(default_multicast_ports[0]) || is_cabled(default_multicast_ports[1]));
   if (query.set && !refused) {
     registers_->write(switching::reg("linear_top").address, linear_top.of(info));
     multicast_top_ = multicast_top.of(info);
     registers_->write(switching::reg("multicast_top").address,
                       multicast_top_ == 0 ? 0xffff : multicast_top_);
-    life_time_ = life_time.of(info);
+    if (std::exchange(life_time_, life_time.of(info)) != life_time.of(info)) {
+      for (int port = 1; port < std::ssize(hoq_lives_); ++port) write_life(port);
+    }
     if (state_change.of(info) != 0) link_changed_ = false;
   }
   std::ranges::fill(info, 0);
@@ -110,7 +128,7 @@ MadStatus SwitchAttributes::p_key_table(const Query& query) {
 
 void SwitchAttributes::get(int port, std::span<std::uint8_t> info) const {
   using namespace port_info;
-  hoq_life.put(info, registers_->read(switching::reg("hoq_life").at(port)));
+  hoq_life.put(info, hoq_lives_[port]);
   vl_stall_count.put(info, registers_->read(switching::reg("vl_stall_count").at(port)));
   const std::uint32_t bits = registers_->read(switching::reg("enforce").at(port));
   for (unsigned bit = 0; bit < kEnforceBits; ++bit) enforce[bit].put(info, bits >> bit);
@@ -118,7 +136,8 @@ void SwitchAttributes::get(int port, std::span<std::uint8_t> info) const {
 
 void SwitchAttributes::set(int port, std::span<const std::uint8_t> info) {
   using namespace port_info;
-  registers_->write(switching::reg("hoq_life").at(port), hoq_life.of(info));
+  hoq_lives_[port] = hoq_life.of(info);
+  write_life(port);
   registers_->write(switching::reg("vl_stall_count").at(port), vl_stall_count.of(info));
   std::uint32_t bits = 0;
   for (unsigned bit = 0; bit < kEnforceBits; ++bit) bits |= enforce[bit].of(info) << bit;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "lemni/common/register_bus.hpp"
 #include "lemni/mgmt/attributes.hpp"
@@ -25,12 +26,15 @@ class SwitchAttributes {
   void note_link_change() { link_changed_ = true; }
 
  private:
+  void write_life(int port);
+
   RegisterBus* registers_;
   unsigned ports_;
   unsigned lids_;
   unsigned multicast_lids_;
   unsigned p_keys_;
-  unsigned life_time_ = 0;
+  unsigned life_time_ = 31;              // no limit
+  std::vector<std::uint8_t> hoq_lives_;  ///< By port, as PortInfo has them.
   unsigned multicast_top_ = 0;
   bool link_changed_ = true;  // the links that came up at power-on
 };

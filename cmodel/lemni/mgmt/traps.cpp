@@ -41,13 +41,14 @@ bool Traps::repress(std::uint64_t tid) {
   return true;
 }
 
-std::optional<Traps::Due> Traps::take(std::uint64_t now_ns, std::uint64_t interval_ns) {
+std::optional<Traps::Due> Traps::take(std::uint64_t now_ns,
+                                      const std::function<std::uint64_t(int)>& interval_ns) {
   std::erase_if(pending_, [&](const Pending& each) {
     return each.sends >= kMostSends && each.next_ns <= now_ns;
   });
   for (Pending& each : pending_) {
     if (each.next_ns > now_ns) continue;
-    each.next_ns = now_ns + interval_ns;
+    each.next_ns = now_ns + interval_ns(each.port);
     each.raised_again = false;
     ++each.sends;
     Due due{each.port, {}};

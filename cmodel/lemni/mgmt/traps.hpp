@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -27,8 +28,9 @@ class Traps {
   void raise(Trap trap, Attribute notice, NodeType producer, int port, const EndPort& end);
   /// Returns whether the TrapRepress was for one of these.
   bool repress(std::uint64_t tid);
-  /// One that is to be sent now. Its next time is then `interval_ns` later.
-  std::optional<Due> take(std::uint64_t now_ns, std::uint64_t interval_ns);
+  /// One that is to be sent now. Its next time is then `interval_ns(port)` later.
+  std::optional<Due> take(std::uint64_t now_ns,
+                          const std::function<std::uint64_t(int)>& interval_ns);
 
  private:
   struct Pending {
