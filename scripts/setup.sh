@@ -99,7 +99,7 @@ need_fabric_tools() {
 
 need_test_libraries() {
   need_debian libgtest-dev libgmock-dev libsystemc-dev pkg-config libbenchmark-dev libfec-dev \
-    libisal-dev libopenmpi-dev
+    libisal-dev libopenmpi-dev librdmacm-dev
 }
 
 need_test_tools() {
@@ -109,7 +109,7 @@ need_test_tools() {
   need_debian tshark
   need_synthesis_tools
   need_fabric_tools
-  need_debian ibverbs-utils rdmacm-utils librdmacm-dev perftest ucx-utils libfabric-bin python3-pyverbs iproute2
+  need_debian ibverbs-utils rdmacm-utils perftest ucx-utils libfabric-bin python3-pyverbs iproute2
 }
 
 # configure PRESET TESTS: tests, once turned on in a build folder, stay on. CMake runs again after

@@ -97,6 +97,27 @@ TEST_F(LemniRun, PutsProgramsOnTheNodesThatAreNamed) {
   EXPECT_THAT(os::read_file(folder / "sm.log"), HasSubstr("SUBNET UP"));
 }
 
+TEST_F(LemniRun, ADescriptionWrittenToSysfsReachesThePortAndTheManager) {
+  const os::Outcome outcome =
+      run({"star:2", "--sm-node", "host1"},
+          "echo first > /sys/class/infiniband/lemni0/node_desc; smpquery -D nodedesc 0\n"
+          "cd /sys/class/infiniband/lemni0; echo second name | tee node_desc >/dev/null\n"
+          "cat node_desc\n"
+          "timeout 60 sh -c 'until saquery NR | grep \"second name\"; do sleep 0.05; done'");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.output, ContainsRegex("first\nsecond name\n.*second name"));
+}
+
+TEST_F(LemniRun, OtherSysfsFilesRefuseAWriteAndAreFreshByAnyPath) {
+  const os::Outcome outcome = run({"pair", "--no-sm"},
+                                  "cd /sys/class/infiniband/lemni0/ports/1\n"
+                                  "for file in state $PWD/state; do\n"
+                                  "  echo 4 | tee $file 2>&1 | grep -c denied\n"
+                                  "done\n"
+                                  "cat state; lemni cable pull host0; cat state");
+  EXPECT_EQ(outcome.output, "1\n1\n2: INIT\n1: DOWN\n");
+}
+
 TEST_F(LemniRun, PullsRestoresDamagesAndCapturesACable) {
   const os::Outcome outcome = run({"star:2", "--capture", "host0", "all.pcap"},
                                   "state() { lemni nodes | grep host1; }\n"

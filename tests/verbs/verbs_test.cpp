@@ -1,7 +1,6 @@
-// Programs of our own on the real libibverbs. Each test starts itself again inside a `lemni run`.
-#include <gmock/gmock.h>
-#include <infiniband/verbs.h>
-#include <poll.h>
+// The verbs, as a program uses them.
+#include <arpa/inet.h>
+#include <rdma/rdma_cma.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -14,144 +13,10 @@
 #include <numeric>
 
 #include "lemni/common/random.hpp"
-#include "support/environment.hpp"
+#include "tests/verbs/verbs_end.hpp"
 
 namespace lemni::verbs {
 namespace {
-
-constexpr std::size_t kBytes = 1 << 20;
-constexpr int kAllRights = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE |
-                           IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_ATOMIC;
-
-bool inside_a_run(std::vector<std::string> options = {}) {
-  if (std::getenv("LEMNI_RUN") != nullptr) return true;
-  const testing::TestInfo& test = *testing::UnitTest::GetInstance()->current_test_info();
-  options.insert(options.begin(), {"run", "star:2"});
-  options.insert(options.end(),
-                 {"--", "timeout", "300", std::filesystem::read_symlink("/proc/self/exe"),
-                  std::string("--gtest_filter=") + test.test_suite_name() + "." + test.name()});
-  const os::Outcome outcome = test::run_lemni(options);
-  EXPECT_EQ(outcome.status, 0) << outcome.output;
-  EXPECT_THAT(outcome.output, testing::HasSubstr("[  PASSED  ] 1 test"));
-  return false;
-}
-
-/// What a peer must know.
-struct Card {
-  std::uint16_t lid;
-  std::uint32_t qp;
-  std::uint32_t key;
-  std::uint64_t address;
-};
-
-/// An RC queue pair and a region, on one node.
-class End {
- public:
-  explicit End(int node, std::uint32_t depth = 16, int cq_depth = 64) : memory(kBytes) {
-    setenv("LEMNI_NODE", std::to_string(node).c_str(), 1);
-    ibv_device** devices = ibv_get_device_list(nullptr);
-    context = ibv_open_device(devices[0]);
-    ibv_free_device_list(devices);
-    pd = ibv_alloc_pd(context);
-    mr = ibv_reg_mr(pd, memory.data(), kBytes, kAllRights);
-    channel = ibv_create_comp_channel(context);
-    cq = ibv_create_cq(context, cq_depth, this, channel, 0);
-    ibv_qp_init_attr wanted{
-        .send_cq = cq, .recv_cq = cq, .cap = {depth, depth, 4, 4, 64}, .qp_type = IBV_QPT_RC};
-    qp = ibv_create_qp(pd, &wanted);
-  }
-  End(const End&) = delete;
-  End& operator=(const End&) = delete;
-  ~End() { ibv_close_device(context); }
-
-  [[nodiscard]] Card card() const {
-    ibv_port_attr port{};
-    ibv_query_port(context, 1, &port);
-    return {port.lid, qp->qp_num, mr->rkey, address(0)};
-  }
-  [[nodiscard]] std::uint64_t address(std::size_t offset) const {
-    return reinterpret_cast<std::uintptr_t>(memory.data()) + offset;
-  }
-
-  void connect(const Card& to) {
-    peer = to;
-    ibv_qp_attr step{.qp_state = IBV_QPS_INIT,
-                     .path_mtu = IBV_MTU_4096,
-                     .dest_qp_num = to.qp,
-                     .qp_access_flags = kAllRights,
-                     .ah_attr = {.dlid = to.lid, .port_num = 1},
-                     .max_rd_atomic = 16,
-                     .max_dest_rd_atomic = 16,
-                     .min_rnr_timer = 12,
-                     .port_num = 1,
-                     .timeout = 10,
-                     .retry_cnt = 3,
-                     .rnr_retry = 7};
-    ASSERT_EQ(ibv_modify_qp(qp, &step,
-                            IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS),
-              0);
-    step.qp_state = IBV_QPS_RTR;
-    ASSERT_EQ(ibv_modify_qp(qp, &step,
-                            IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN |
-                                IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER),
-              0);
-    step.qp_state = IBV_QPS_RTS;
-    ASSERT_EQ(ibv_modify_qp(qp, &step,
-                            IBV_QP_STATE | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
-                                IBV_QP_SQ_PSN | IBV_QP_MAX_QP_RD_ATOMIC),
-              0);
-  }
-
-  int post(ibv_wr_opcode opcode, std::size_t here, std::size_t there, std::uint32_t bytes,
-           unsigned flags = IBV_SEND_SIGNALED) {
-    ibv_sge sge{address(here), bytes, mr->lkey};
-    ibv_send_wr request{.wr_id = ++posted,
-                        .sg_list = &sge,
-                        .num_sge = 1,
-                        .opcode = opcode,
-                        .send_flags = flags,
-                        .wr = {.rdma = {peer.address + there, peer.key}}};
-    ibv_send_wr* bad = nullptr;
-    return ibv_post_send(qp, &request, &bad);
-  }
-  int post_receive() const {
-    ibv_sge sge{address(0), 4096, mr->lkey};
-    ibv_recv_wr request{.sg_list = &sge, .num_sge = 1};
-    ibv_recv_wr* bad = nullptr;
-    return ibv_post_recv(qp, &request, &bad);
-  }
-  [[nodiscard]] ibv_wc wait() const {
-    ibv_wc wc{};
-    while (ibv_poll_cq(cq, 1, &wc) == 0) continue;
-    return wc;
-  }
-  ibv_wc_status run(ibv_wr_opcode opcode, std::size_t here, std::size_t there,
-                    std::uint32_t bytes) {
-    EXPECT_EQ(post(opcode, here, there, bytes), 0);
-    return wait().status;
-  }
-  [[nodiscard]] ibv_event_type next_event() const {
-    ibv_async_event event{};
-    EXPECT_EQ(ibv_get_async_event(context, &event), 0);
-    ibv_ack_async_event(&event);
-    return event.event_type;
-  }
-
-  std::vector<std::uint8_t> memory;
-  ibv_context* context;
-  ibv_pd* pd;
-  ibv_mr* mr;
-  ibv_comp_channel* channel;
-  ibv_cq* cq;
-  ibv_qp* qp;
-  Card peer{};
-  std::uint64_t posted = 0;
-};
-
-void connect(End& a, End& b) {
-  a.connect(b.card());
-  b.connect(a.card());
-}
 
 /// A process on node 1 that connects to `end`, and is then stopped.
 pid_t start_stopped_peer(End& end) {
@@ -168,11 +33,6 @@ pid_t start_stopped_peer(End& end) {
   waitpid(child, nullptr, WUNTRACED);
   end.connect(*card);
   return child;
-}
-
-bool is_readable(int descriptor, int milliseconds) {
-  pollfd polled{descriptor, POLLIN};
-  return poll(&polled, 1, milliseconds) == 1;
 }
 
 TEST(Verbs, AWriteAndAReadCompleteWhileTheTargetIsStopped) {
@@ -314,6 +174,9 @@ TEST(Verbs, WhatIsWrongOrLackingGetsTheUsualErrno) {
   end.connect(end.card());
   EXPECT_EQ(end.post(IBV_WR_LOCAL_INV, 0, 0, 8), EINVAL);
   EXPECT_EQ(end.post(IBV_WR_SEND, 0, 0, 65, IBV_SEND_INLINE), ENOMEM);
+  EXPECT_EQ(end.post(IBV_WR_SEND, 0, 0, 8, IBV_SEND_IP_CSUM), EINVAL);
+  ibv_qp_attr mistaken{.qp_state = IBV_QPS_RTS, .cur_qp_state = IBV_QPS_SQD};
+  EXPECT_EQ(ibv_modify_qp(end.qp, &mistaken, IBV_QP_STATE | IBV_QP_CUR_STATE), EINVAL);
   EXPECT_EQ(ibv_resize_cq(end.cq, 1000), EOPNOTSUPP);
   const auto error_of = [](const void* made) { return made == nullptr ? errno : 0; };
   void* read_only = mmap(nullptr, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -322,6 +185,23 @@ TEST(Verbs, WhatIsWrongOrLackingGetsTheUsualErrno) {
   EXPECT_EQ(error_of(ibv_reg_mr(end.pd, read_only, 4096, IBV_ACCESS_REMOTE_WRITE)), EINVAL);
   EXPECT_EQ(error_of(ibv_alloc_mw(end.pd, IBV_MW_TYPE_1)), EOPNOTSUPP);
   EXPECT_EQ(error_of(ibv_create_cq(end.context, 0, nullptr, nullptr, 0)), EINVAL);
+}
+
+TEST(Verbs, AnIdentifierThatKeepsToIpv6LeavesItsPortFreeForIpv4) {
+  if (!inside_a_run()) return;
+  rdma_event_channel* channel = rdma_create_event_channel();
+  for (int only : {0, 1}) {
+    sockaddr_in6 any6{.sin6_family = AF_INET6, .sin6_port = htons(7000 + only)};
+    sockaddr_in any4{.sin_family = AF_INET, .sin_port = any6.sin6_port};
+    rdma_cm_id* six = nullptr;
+    rdma_cm_id* four = nullptr;
+    for (rdma_cm_id** id : {&six, &four}) rdma_create_id(channel, id, nullptr, RDMA_PS_TCP);
+    ASSERT_EQ(rdma_set_option(six, RDMA_OPTION_ID, RDMA_OPTION_ID_AFONLY, &only, sizeof only), 0);
+    ASSERT_EQ(rdma_bind_addr(six, reinterpret_cast<sockaddr*>(&any6)), 0);
+    ASSERT_EQ(rdma_listen(six, 1), 0);
+    EXPECT_EQ(rdma_bind_addr(four, reinterpret_cast<sockaddr*>(&any4)), only != 0 ? 0 : -1);
+    EXPECT_EQ(rdma_set_option(six, RDMA_OPTION_ID, RDMA_OPTION_ID_AFONLY, &only, sizeof only), -1);
+  }
 }
 
 TEST(Verbs, AFabricWithOpenDevicesAndNoWorkSleeps) {

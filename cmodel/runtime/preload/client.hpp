@@ -76,6 +76,7 @@ class Call {
 
   /// Returns the reply's errno value, or ENODEV if there is no server.
   int ask(std::initializer_list<const char*> words) {
+    if (socket_ < 0) return EMFILE;
     if (!connect_to_server(socket_, kSocket)) return ENODEV;
 
     std::uint32_t bytes = std::strlen(kVersion) + 1;

@@ -3,14 +3,15 @@
 // A connection starts with one request and its reply. Each is a 32-bit length and then that many
 // bytes of words, each ended by a NUL. A request starts with kVersion and a verb; a reply is an
 // errno value and a text. After "umad", the connection is the device file: each way it carries an
-// ib_user_mad_hdr, whose `length` counts the header too, and then the MAD.
+// ib_user_mad_hdr, whose `length` counts the header too, and then the MAD. After "node_desc",
+// it carries what the program writes to that file.
 #pragma once
 
 #include <cstdint>
 
 namespace lemni::preload {
 
-inline constexpr const char* kVersion = "1";
+inline constexpr const char* kVersion = "2";
 
 /// The run's private folder, the number of the node that a program is on, and how many times
 /// longer than it asks for it waits for a MAD.

@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -33,6 +34,7 @@ bool Channel::wake() const {
 
 int Channel::exchange(Verb verb, const void* request, std::size_t request_bytes, void* reply,
                       std::size_t reply_bytes, std::span<int> descriptors) {
+  if (socket_ < 0) return EMFILE;
   const Locked locked(mutex_);
   iovec asked[] = {{&verb, sizeof verb}, {const_cast<void*>(request), request_bytes}};
   msghdr message{.msg_iov = asked, .msg_iovlen = 2};
@@ -40,7 +42,7 @@ int Channel::exchange(Verb verb, const void* request, std::size_t request_bytes,
 
   int error = 0;
   iovec answered[] = {{&error, sizeof error}, {reply, reply_bytes}};
-  alignas(cmsghdr) char control[CMSG_SPACE(2 * sizeof(int))];
+  alignas(cmsghdr) char control[CMSG_SPACE(kMostDescriptorsGiven * sizeof(int))];
   message = {.msg_iov = answered,
              .msg_iovlen = 2,
              .msg_control = control,
@@ -48,8 +50,13 @@ int Channel::exchange(Verb verb, const void* request, std::size_t request_bytes,
   if (TEMP_FAILURE_RETRY(recvmsg(socket_, &message, MSG_CMSG_CLOEXEC)) <= 0) return ENODEV;
   if (error != 0 || descriptors.empty()) return error;
   const cmsghdr* rights = CMSG_FIRSTHDR(&message);
-  if (rights == nullptr || rights->cmsg_len != CMSG_LEN(descriptors.size_bytes())) return EMFILE;
-  std::memcpy(descriptors.data(), CMSG_DATA(rights), descriptors.size_bytes());
+  const std::size_t count = rights != nullptr ? (rights->cmsg_len - CMSG_LEN(0)) / sizeof(int) : 0;
+  const std::span given = descriptors.first(std::min(count, descriptors.size()));
+  if (!given.empty()) std::memcpy(given.data(), CMSG_DATA(rights), given.size_bytes());
+  if (given.size() < descriptors.size()) {
+    for (const int each : given) close(each);
+    return EMFILE;
+  }
   return 0;
 }
 

@@ -3,10 +3,16 @@
 #include <unistd.h>
 
 #include <numeric>
+#include <utility>
 
 #include "verbs_objects.hpp"
 
 namespace lemni::preload {
+
+Context::~Context() {
+  if (work != nullptr) munmap(work, sizeof *work);
+  if (bells != nullptr) munmap(bells, sizeof *bells);
+}
 
 void Context::open(WorkQueue& queue, std::uint32_t depth) {
   const Locked locked(mutex);
@@ -43,7 +49,9 @@ Work* Context::next_work() {
 
 void Context::commit_work() {
   ++work->posted;
-  if (work->server_asleep != 0 && work->server_asleep.exchange(0) != 0) channel.wake();
+  bells->ring(device.bell);
+  const std::uint64_t sleep = bells->sleep;
+  if (sleep != 0 && std::exchange(woken_from, sleep) != sleep) channel.wake();
 }
 
 void await_acknowledgement(pthread_mutex_t& mutex, pthread_cond_t& changed,

@@ -96,6 +96,12 @@ void add_extended_poll_calls(ibv_cq_ex& cq) {
   cq.read_dlid_path_bits = [](ibv_cq_ex* at) { return cq_of(at).current.dlid_path_bits; };
 }
 
+/// The server may have made an object whose descriptor this program has no room for.
+std::nullptr_t abandon(Context& context, const Created& made, int error) {
+  if (made.handle != 0) context.channel.call(Destroy{{}, made.handle});
+  return none(error);
+}
+
 ibv_cq_ex* create_cq(ibv_context* verbs, ibv_cq_init_attr_ex* attributes) {
   const bool flagged = (attributes->comp_mask & IBV_CQ_INIT_ATTR_MASK_FLAGS) != 0;
   if ((attributes->wc_flags & ~std::uint64_t{IBV_WC_STANDARD_FLAGS}) != 0 ||
@@ -112,10 +118,11 @@ ibv_cq_ex* create_cq(ibv_context* verbs, ibv_cq_init_attr_ex* attributes) {
                          attributes->channel != nullptr
                              ? reinterpret_cast<CompletionChannel*>(attributes->channel)->handle
                              : 0};
-  if (const int error = context.channel.call(request, made, memory)) return none(error);
+  if (const int error = context.channel.call(request, made, memory))
+    return abandon(context, made, error);
   auto* ring =
       static_cast<CompletionRing*>(map_shared(memory[0], CompletionRing::bytes(made.depth)));
-  if (ring == nullptr) return context.channel.call(Destroy{{}, made.handle}), none(ENOMEM);
+  if (ring == nullptr) return abandon(context, made, ENOMEM);
   auto* cq = new Cq{{verbs, attributes->channel, attributes->cq_context, made.handle,
                      static_cast<int>(made.depth)},
                     ring};
@@ -154,7 +161,7 @@ LEMNI_INTERPOSE(ibv_comp_channel*, ibv_create_comp_channel, (ibv_context * conte
   Created made{};
   int pipe[1];
   if (const int error = context_of(context).channel.call(CreateChannel{}, made, pipe))
-    return none(error);
+    return abandon(context_of(context), made, error);
   return &(new CompletionChannel{{context, pipe[0]}, made.handle})->verbs;
 }
 

@@ -113,11 +113,13 @@ LEMNI_INTERPOSE(ibv_context*, ibv_open_device, (ibv_device * device)) {
   getsockopt(context->channel.socket(), SOL_SOCKET, SO_PEERCRED, &server, &bytes);
   prctl(PR_SET_PTRACER, server.pid);
 
-  int given[2];
-  const OpenDevice request{{}, own_node_number(), reinterpret_cast<std::uintptr_t>(device)};
+  int given[3];
+  const OpenDevice request{
+      {}, own_node_number(), reinterpret_cast<std::uintptr_t>(device), gettid()};
   if (const int error = context->channel.call(request, context->device, given)) return none(error);
-  context->work = static_cast<WorkRing*>(map_shared(given[0], sizeof(WorkRing)));
-  if (context->work == nullptr) return close(given[1]), none(ENOMEM);
+  context->bells = static_cast<Doorbells*>(map_shared(given[0], sizeof(Doorbells)));
+  context->work = static_cast<WorkRing*>(map_shared(given[2], sizeof(WorkRing)));
+  if (context->bells == nullptr || context->work == nullptr) return close(given[1]), none(ENOMEM);
   context->process = getpid();
 
   verbs_context& verbs = context->verbs;
@@ -136,7 +138,6 @@ LEMNI_INTERPOSE(ibv_context*, ibv_open_device, (ibv_device * device)) {
 }
 
 LEMNI_INTERPOSE(int, ibv_close_device, (ibv_context * context)) {
-  munmap(context_of(context).work, sizeof(WorkRing));
   close(context->async_fd);
   delete &context_of(context);
   return 0;

@@ -36,11 +36,15 @@ struct Context {
   OpenedDevice device{};
   pid_t process = 0;
   WorkRing* work = nullptr;
+  Doorbells* bells = nullptr;
   /// Guards the rings and what follows.
   pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
   std::unordered_map<Handle, Reported> reported;
   std::unordered_map<std::uint32_t, WorkQueue*> queues;
   std::uint32_t last_ticket = 0;
+  std::uint64_t woken_from = 0;  ///< The last sleep from which it woke the server.
+
+  ~Context();
 
   /// Empties the queue and gives it a new ticket, so that its earlier completions are dropped.
   void open(WorkQueue& queue, std::uint32_t depth);

@@ -122,7 +122,8 @@ int post_sends(Qp& qp, std::span<const Work> works) {
   if (verbs.state < IBV_QPS_RTS) return EINVAL;
   for (const Work& work : works) {
     const bool has_no_address = verbs.qp_type == IBV_QPT_UD && work.path.port_num == 0;
-    if (work.opcode > 63 || (qp.operations >> work.opcode & 1) == 0 || has_no_address)
+    if (work.opcode > 63 || (qp.operations >> work.opcode & 1) == 0 || has_no_address ||
+        (work.flags & IBV_SEND_IP_CSUM) != 0)
       return EINVAL;
   }
   Context& context = context_of(verbs.context);

@@ -8,6 +8,7 @@
 #include <infiniband/verbs.h>
 
 #include <atomic>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -74,11 +75,13 @@ struct OpenedDevice {
   std::uint8_t port;  ///< The one that queue pairs can use.
   std::uint8_t gids;
   std::uint8_t is_ethernet;
+  std::uint32_t bell;
 };
-/// Also gives a WorkRing and a pipe of AsyncEvents.
+/// Also gives the Doorbells, a pipe of AsyncEvents and a WorkRing.
 struct OpenDevice : Request<Verb::open_device, OpenedDevice> {
   std::uint32_t node;
   std::uint64_t readable;  ///< An address by which the server tries its access.
+  std::int32_t thread;     ///< The caller.
 };
 
 struct QueryPort : Request<Verb::query_port, ibv_port_attr> {
@@ -199,6 +202,7 @@ struct CmCommand : Request<Verb::cm_command, CmResponse> {
 };
 
 inline constexpr std::size_t kLargestVerbsMessage = 1024;
+inline constexpr std::size_t kMostDescriptorsGiven = 3;
 
 struct AsyncEvent {
   ibv_event_type type;
@@ -236,8 +240,38 @@ struct WorkRing {
   static constexpr std::uint32_t kEntries = 512;
   alignas(64) std::atomic<std::uint32_t> posted;
   alignas(64) std::atomic<std::uint32_t> taken;
-  alignas(64) std::atomic<std::uint32_t> server_asleep;
   alignas(64) Work entries[kEntries];
+};
+
+/// Shared by all programs of a run, so that the server looks only at the rings that have work.
+struct Doorbells {
+  static constexpr int kCount = 64 * 64;
+  using Bits = std::atomic<std::uint64_t>;
+
+  alignas(64) Bits groups;  ///< Which words of `rung` may have a bit set.
+  /// While the server sleeps, a number that no earlier sleep had. Otherwise 0.
+  std::atomic<std::uint64_t> sleep;
+  Bits rung[64];
+
+  void ring(std::uint32_t bell) {
+    set(rung[bell / 64], bell % 64);
+    set(groups, bell / 64);
+  }
+  /// Calls `heard(bell)` for each that was rung since the last call.
+  void answer(auto heard) {
+    take(groups, [&](int group) { take(rung[group], [&](int bit) { heard(64 * group + bit); }); });
+  }
+
+ private:
+  static void set(Bits& word, unsigned bit) {
+    if ((word >> bit & 1) == 0) word |= std::uint64_t{1} << bit;
+  }
+  static void take(Bits& word, auto each) {
+    if (word == 0) return;
+    for (std::uint64_t left = word.exchange(0); left != 0; left &= left - 1) {
+      each(std::countr_zero(left));
+    }
+  }
 };
 
 /// Its entries, a power of two, follow it.

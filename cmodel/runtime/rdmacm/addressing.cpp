@@ -58,16 +58,22 @@ void Files::attach_device(Identifier& id) const {
   id.path.p_key = end.p_keys()[0];
 }
 
+std::vector<const Identifier*> Files::bound_to(std::uint16_t port, std::optional<int> node) const {
+  std::vector<const Identifier*> found;
+  const auto end = bound_.upper_bound({port, node.value_or(INT32_MAX), UINT32_MAX});
+  for (auto next = bound_.lower_bound({port, node.value_or(0), 0}); next != end; ++next) {
+    found.push_back(&identifiers_.at(std::get<2>(*next)));
+  }
+  return found;
+}
+
 bool Files::is_taken(const Identifier& id, std::uint16_t port, bool listening) const {
-  return std::ranges::any_of(identifiers_, [&](const auto& entry) {
-    const Identifier& other = entry.second;
-    const bool holds_it = &other != &id && other.station == id.station &&
-                          other.port_space == id.port_space && other.state != State::idle &&
-                          other.source.port() == port &&
-                          (!other.connection || other.connection->is_active);
-    const bool shares_it =
-        id.reuses_address && other.reuses_address && !listening && other.state != State::listening;
-    return holds_it && !shares_it;
+  return std::ranges::any_of(bound_to(port, id.file->node), [&](const Identifier* other) {
+    const bool shares_it = id.reuses_address && other->reuses_address && !listening &&
+                           other->state != State::listening;
+    const bool apart =
+        id.is_ipv4() != other->is_ipv4() && (id.is_ipv4() ? other : &id)->keeps_to_family;
+    return other != &id && other->port_space == id.port_space && !shares_it && !apart;
   });
 }
 
@@ -77,6 +83,7 @@ void Files::bind(Identifier& id, Address address) {
   if (id.state != State::idle) verbs::refuse(EINVAL);
   if (!address.is_ip()) verbs::refuse(EAFNOSUPPORT);
   if (!address.names_no_node() && hosts_.at(address) != id.file->node) verbs::refuse(EADDRNOTAVAIL);
+  id.source.raw.sin6_family = address.raw.sin6_family;
   if (address.port() != 0 && is_taken(id, address.port(), false)) verbs::refuse(EADDRINUSE);
   for (int tries = 0; address.port() == 0; ++tries) {
     if (tries == kPorts) verbs::refuse(EADDRNOTAVAIL);
@@ -86,6 +93,7 @@ void Files::bind(Identifier& id, Address address) {
   if (!address.is_wildcard()) attach_device(id);
   id.source = address;
   id.state = State::bound;
+  bound_.emplace(address.port(), id.file->node, id.number);
 }
 
 void Files::listen(Identifier& id, std::uint32_t backlog) {
@@ -102,10 +110,9 @@ std::optional<int> Files::node_for(const Identifier& id) const {
   if (id.destination.is_multicast()) return id.file->node;
   if (!id.destination.names_no_node()) return hosts_.at(id.destination);
   std::set<int> listening;
-  for (const auto& [number, other] : identifiers_) {
-    if (other.state == State::listening && other.port_space == id.port_space &&
-        other.source.port() == id.destination.port()) {
-      listening.insert(other.file->node);
+  for (const Identifier* other : bound_to(id.destination.port(), std::nullopt)) {
+    if (other->state == State::listening && other->port_space == id.port_space) {
+      listening.insert(other->file->node);
     }
   }
   return listening.size() == 1 ? *listening.begin() : id.file->node;

@@ -52,17 +52,18 @@ void Files::accept(const rdma_ucm_accept& command) {
 }
 
 int Files::take_request(Station& at, const SharedConnection& connection) {
-  const auto found = std::ranges::find_if(identifiers_, [&](const auto& entry) {
-    const Identifier& id = entry.second;
-    return id.station == &at && id.state == State::listening &&
-           id.transport == connection->transport &&
-           connection->service == (std::uint64_t{id.port_space} << 16 | id.source.port());
+  const bool is_ipv4 = ip_header::ip_version.of(connection->peer.private_data) == 4;
+  const auto bound = bound_to(connection->service % 0x10000, at.gsi.port.node);
+  const auto found = std::ranges::find_if(bound, [&](const Identifier* id) {
+    return id->state == State::listening && id->transport == connection->transport &&
+           connection->service >> 16 == id->port_space &&
+           (!id->keeps_to_family || id->is_ipv4() == is_ipv4);
   });
-  if (found == identifiers_.end()) return cm::rej::kInvalidService;
-  const Identifier& listener = found->second;
+  if (found == bound.end()) return cm::rej::kInvalidService;
+  const Identifier& listener = **found;
   const auto waiting =
       std::ranges::count(listener.file->events, listener.number, &File::Queued::owner);
-  if (waiting >= listener.backlog || identifiers_.size() == kMostIdentifiers)
+  if (waiting >= listener.backlog || !numbers_.allows(listener.file->name, 1))
     return cm::rej::kNoResources;
 
   file_ = listener.file;

@@ -29,7 +29,9 @@ void require(bool possible) {
 
 void Files::open(const preload::OpenCm& request, int socket) {
   station(hosts_.adapter(request.node).node);
-  require(files_.try_emplace(request.file, File{static_cast<int>(request.node), socket}).second);
+  require(
+      files_.try_emplace(request.file, File{request.file, static_cast<int>(request.node), socket})
+          .second);
 }
 
 void Files::close(std::uint64_t file) {
@@ -112,11 +114,13 @@ std::uint32_t Files::create(const rdma_ucm_create_id& command) {
   }
   require(command.ps == RDMA_PS_TCP || command.ps == RDMA_PS_UDP || command.ps == RDMA_PS_IPOIB ||
           command.ps == RDMA_PS_IB);
-  if (identifiers_.size() == kMostIdentifiers) refuse(ENOMEM);
+  run::Allowance::Share share = numbers_.take(file_->name, 1);
+  if (!share) refuse(ENOMEM);
   do last_identifier_ = last_identifier_ % kMostIdentifiers + 1;
   while (identifiers_.contains(last_identifier_));
   identifiers_.emplace(last_identifier_, Identifier{last_identifier_, file_, &station(file_->node),
                                                     command.uid, command.ps, transport});
+  identifiers_.at(last_identifier_).share = std::move(share);
   return last_identifier_;
 }
 
@@ -131,6 +135,7 @@ std::uint32_t Files::destroy(Identifier& id) {
     if (unseen.event.id != id.number) destroy(identifiers_.at(unseen.event.id));
   }
   if (id.connection) id.station->manager.abandon(*id.connection);
+  bound_.erase({id.source.port(), id.file->node, id.number});
   return identifiers_.extract(id.number).mapped().reported;
 }
 
@@ -161,10 +166,19 @@ void Files::set_option(const rdma_ucm_set_option& command, std::span<const std::
   const bool is_byte =
       command.optname == RDMA_OPTION_ID_TOS || command.optname == RDMA_OPTION_ID_ACK_TIMEOUT;
   require(command.optlen == (is_byte ? 1 : sizeof(int)));
-  if (command.optname == RDMA_OPTION_ID_TOS) id.service_type = value[0];
-  if (command.optname == RDMA_OPTION_ID_ACK_TIMEOUT) id.ack_timeout = value[0];
-  if (command.optname == RDMA_OPTION_ID_REUSEADDR)
-    id.reuses_address = MadField{0, 32}.of(value) != 0;
+  const bool on = MadField{0, 32}.of(value) != 0;
+  if (command.optname == RDMA_OPTION_ID_TOS) {
+    id.service_type = value[0];
+  } else if (command.optname == RDMA_OPTION_ID_ACK_TIMEOUT) {
+    require(id.transport == Transport::rc || id.transport == Transport::xrc);
+    id.ack_timeout = value[0];
+  } else if (command.optname == RDMA_OPTION_ID_REUSEADDR) {
+    require(id.state == State::idle || (on && id.state != State::listening));
+    id.reuses_address = on;
+  } else {
+    require(id.state <= State::bound);
+    id.keeps_to_family = on;
+  }
 }
 
 preload::CmResponse Files::run(const preload::CmCommand& command) {

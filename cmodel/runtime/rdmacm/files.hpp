@@ -3,6 +3,9 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
+#include <tuple>
+#include <vector>
 
 #include "cmodel/runtime/preload/verbs_protocol.hpp"
 #include "cmodel/runtime/rdmacm/identifier.hpp"
@@ -41,6 +44,9 @@ class Files {
   void set_option(const rdma_ucm_set_option& command, std::span<const std::uint8_t> value);
 
   // addressing.cpp
+  /// Those that are bound to the port, on one node or on any.
+  [[nodiscard]] std::vector<const Identifier*> bound_to(std::uint16_t port,
+                                                        std::optional<int> node) const;
   void bind(Identifier& id, Address address);
   void attach_device(Identifier& id) const;
   [[nodiscard]] bool is_taken(const Identifier& id, std::uint16_t port, bool listening) const;
@@ -63,7 +69,10 @@ class Files {
   Hosts hosts_;
   std::map<int, Station> stations_;
   std::map<std::uint64_t, File> files_;
+  run::Allowance numbers_{kMostIdentifiers};
   std::map<std::uint32_t, Identifier> identifiers_;
+  /// The port, node and number of each that is bound.
+  std::set<std::tuple<std::uint16_t, int, std::uint32_t>> bound_;
   std::map<std::uint32_t, Membership> memberships_;
   std::uint32_t last_identifier_ = 0;
   std::uint32_t last_membership_ = 0;

@@ -184,7 +184,7 @@ void Identifier::offer(const rdma_ucm_conn_param& offered) {
          offered.srq != 0};
   if (connection->is_active) {
     own.private_data.resize(ip_header::kBytes);
-    ip_header::ip_version.put(own.private_data, source.raw.sin6_family == AF_INET ? 4 : 6);
+    ip_header::ip_version.put(own.private_data, is_ipv4() ? 4 : 6);
     ip_header::port.put(own.private_data, source.port());
     ip_header::source.put(own.private_data, header_form(source));
     ip_header::destination.put(own.private_data, header_form(destination));

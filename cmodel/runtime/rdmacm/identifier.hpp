@@ -49,6 +49,7 @@ struct File {
     rdma_ucm_event_resp event;
   };
 
+  std::uint64_t name;
   int node;
   int socket;
   std::deque<Queued> events;
@@ -76,6 +77,7 @@ struct Identifier {
   State state = State::idle;
   bool has_device = false;
   bool reuses_address = false;
+  bool keeps_to_family = false;  ///< RDMA_OPTION_ID_AFONLY.
   std::uint8_t service_type = 0;
   std::optional<std::uint8_t> ack_timeout;
   std::uint32_t backlog = 0;
@@ -85,10 +87,12 @@ struct Identifier {
   Address destination;
   Path path;
   SharedConnection connection;
+  run::Allowance::Share share;
 
   [[nodiscard]] std::uint64_t service() const {
     return std::uint64_t{port_space} << 16 | destination.port();
   }
+  [[nodiscard]] bool is_ipv4() const { return source.raw.sin6_family == AF_INET; }
   [[nodiscard]] rdma_ucm_query_route_resp route() const;
   /// What a queue pair needs to go to that state.
   [[nodiscard]] ib_uverbs_qp_attr qp_attributes(unsigned qp_state) const;

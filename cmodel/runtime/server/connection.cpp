@@ -18,10 +18,15 @@ bool Connection::read() {
     ended_ = ended_ || count == 0 || (errno != EAGAIN && errno != EINTR);
     return false;
   }
-  if (role == Role::asking || role == Role::umad) {
+  if (role != Role::answered && role != Role::issm) {
     input_.insert(input_.end(), buffer.begin(), buffer.begin() + count);
   }
   return true;
+}
+
+void Connection::end() {
+  ended_ = true;
+  shutdown(socket(), SHUT_RDWR);  // which makes it readable
 }
 
 void Connection::write() {
@@ -58,7 +63,13 @@ void Connection::take_messages(const std::function<void(const umad::Message&)>& 
   input_.erase(input_.begin(), input_.end() - std::ssize(rest));
 }
 
+std::string Connection::take_text() {
+  const std::vector<std::uint8_t> bytes = std::exchange(input_, {});
+  return {bytes.begin(), bytes.end()};
+}
+
 void Connection::reply(int error, std::string_view text) {
+  on_output_();
   const std::string words = fmt::format("{}{}{}{}", error, '\0', text, '\0');
   const std::uint32_t bytes = words.size();
   output_.resize(sizeof bytes);
@@ -67,6 +78,7 @@ void Connection::reply(int error, std::string_view text) {
 }
 
 void Connection::deliver(const umad::Message& message) {
+  if (output_.empty()) on_output_();
   // MADs are unreliable, so a program that has stopped reading simply loses them.
   if (output_.size() - written_ < preload::kMostMessageBytes) umad::append_frame(message, output_);
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "cmodel/os/descriptor.hpp"
+#include "cmodel/runtime/service/allowance.hpp"
 #include "cmodel/runtime/umad/agents.hpp"
 #include "lemni/fabric/topology/topology.hpp"
 
@@ -17,9 +18,11 @@ namespace lemni::run {
 
 class Connection : public umad::File {
  public:
-  enum class Role : std::uint8_t { asking, answered, umad, issm };
+  enum class Role : std::uint8_t { asking, answered, umad, issm, node_desc };
 
-  explicit Connection(os::Descriptor socket) : socket_(std::move(socket)) {}
+  /// It calls `on_output` when it comes to have something to write.
+  Connection(os::Descriptor socket, std::function<void()> on_output)
+      : socket_(std::move(socket)), on_output_(std::move(on_output)) {}
 
   /// Takes in what has arrived, and returns whether that was anything.
   bool read();
@@ -27,11 +30,13 @@ class Connection : public umad::File {
   [[nodiscard]] int socket() const { return socket_.get(); }
   [[nodiscard]] bool has_output() const { return !output_.empty(); }
   [[nodiscard]] bool ended() const { return ended_; }
-  void end() { ended_ = true; }
+  void end();
 
   /// These take only what has arrived whole. A request that is too long throws InputError.
   std::optional<std::vector<std::string>> take_request();
   void take_messages(const std::function<void(const umad::Message&)>& handle);
+  /// All that has arrived.
+  std::string take_text();
 
   void reply(int error, std::string_view text);
   void deliver(const umad::Message& message) override;
@@ -40,9 +45,11 @@ class Connection : public umad::File {
   /// Of a device file.
   fabric::Endpoint port;
   std::string token;
+  Allowance::Share share;
 
  private:
   os::Descriptor socket_;
+  std::function<void()> on_output_;
   std::vector<std::uint8_t> input_;
   std::vector<std::uint8_t> output_;
   std::size_t written_ = 0;

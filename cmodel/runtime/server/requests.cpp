@@ -8,6 +8,7 @@
 #include "cmodel/runtime/preload/protocol.hpp"
 #include "cmodel/runtime/server/node_list.hpp"
 #include "cmodel/runtime/server/server.hpp"
+#include "cmodel/runtime/service/sharing.hpp"
 #include "cmodel/runtime/subnet/module_file.hpp"
 #include "lemni/common/text_file.hpp"
 
@@ -29,7 +30,7 @@ Number parse_number(const std::string& text) {
   return value;
 }
 
-[[noreturn]] void refuse(int error) { throw std::system_error(error, std::generic_category()); }
+using verbs::refuse;
 
 }  // namespace
 
@@ -43,6 +44,9 @@ void Server::answer(Connection& connection, const Words& request) {
     std::string text;
     if (verb == "umad" || verb == "issm") {
       text = open_device(connection, request);
+    } else if (verb == "node_desc") {
+      keep_open(connection, {node_named(word(request, 2)), 0});
+      connection.role = Connection::Role::node_desc;
     } else if (verb == "register" || verb == "unregister") {
       text = change_agents(request);
     } else if (verb == "refresh") {
@@ -70,6 +74,11 @@ int Server::node_named(const std::string& number) const {
   return static_cast<int>(node);
 }
 
+void Server::keep_open(Connection& connection, fabric::Endpoint port) {
+  connection.share = reserve_descriptors(peer_of(connection.socket()), 1);
+  connection.port = port;
+}
+
 /// NODE INDEX TOKEN
 std::string Server::open_device(Connection& connection, const Words& request) {
   const int node = node_named(word(request, 2));
@@ -84,7 +93,7 @@ std::string Server::open_device(Connection& connection, const Words& request) {
   const mgmt::Identity& identity = firmware.identity();
   const int port = identity.first_port() + parse_number<std::uint8_t>(word(request, 3));
   if (port > identity.end_port(identity.last_port())) refuse(ENOENT);
-  connection.port = {node, port};
+  keep_open(connection, {node, port});
   connection.token = word(request, 4);
   if (request[1] == "umad") {
     connection.role = Connection::Role::umad;
@@ -100,10 +109,11 @@ std::string Server::open_device(Connection& connection, const Words& request) {
 
 /// TOKEN AGENT, or TOKEN QP CLASS VERSION OUI RMPP LOW_METHODS HIGH_METHODS
 std::string Server::change_agents(const Words& request) {
-  const auto file = std::ranges::find_if(connections_, [&](const Connection& each) {
-    return each.role == Connection::Role::umad && each.token == word(request, 2);
+  const auto found = std::ranges::find_if(connections_, [&](const auto& each) {
+    return each.second.role == Connection::Role::umad && each.second.token == word(request, 2);
   });
-  if (file == connections_.end()) refuse(ENOTTY);
+  if (found == connections_.end()) refuse(ENOTTY);
+  Connection* file = &found->second;
   const auto field = [&](int index) { return parse_number<std::uint32_t>(word(request, index)); };
   if (request[1] == "unregister") {
     // What the agent sent before came by another connection, and goes first.

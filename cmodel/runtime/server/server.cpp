@@ -1,12 +1,12 @@
 #include "cmodel/runtime/server/server.hpp"
 
 #include <fmt/core.h>
-#include <poll.h>
 #include <sched.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
 #include "cmodel/runtime/preload/protocol.hpp"
+#include "cmodel/runtime/service/sharing.hpp"
 
 namespace lemni::run {
 namespace {
@@ -31,12 +31,8 @@ constexpr const char* kPatienceWithRtl = "300";
 
 constexpr const char* kPreload = "liblemni-preload.so";
 
-void await(std::vector<pollfd>& polled, std::optional<nanoseconds> most) {
-  const std::int64_t ns = most.value_or(nanoseconds{}).count();
-  const timespec timeout{ns / 1'000'000'000, ns % 1'000'000'000};
-  const int ready = ppoll(polled.data(), polled.size(), most ? &timeout : nullptr, nullptr);
-  if (errno != EINTR) os::checked(ready, "wait for programs");
-}
+/// Descriptors that no program can keep: for the server's own files, and for short calls.
+constexpr std::uint64_t kSpareDescriptors = 128;
 
 void join(std::string& list, const std::string& first, const std::string& second) {
   list = first.empty() || second.empty() ? first + second : first + ':' + second;
@@ -47,6 +43,7 @@ void join(std::string& list, const std::string& first, const std::string& second
 Server::Server(Subnet& subnet)
     : subnet_(&subnet),
       fabric_(&subnet.fabric()),
+      descriptors_(file_limit_ - std::min(kSpareDescriptors, file_limit_ / 2)),
       folder_(std::filesystem::absolute(std::filesystem::temp_directory_path())),
       listener_(listen_on(preload::kSocket, SOCK_STREAM)),
       captures_(*fabric_) {
@@ -57,10 +54,11 @@ Server::Server(Subnet& subnet)
   std::filesystem::create_directory(folder_ / "bin");
   std::filesystem::create_symlink(std::filesystem::read_symlink("/proc/self/exe"),
                                   folder_ / "bin/lemni");
+  watch(listener_.get(), [this] { accept_connection(); });
 }
 
 Server::~Server() {
-  for (Connection& connection : connections_) release(connection);
+  for (auto& [socket, connection] : connections_) release(connection);
   for (const auto& [port, agents] : agents_) subnet_->firmware(port.node).to_host = nullptr;
 }
 
@@ -96,23 +94,33 @@ os::Environment Server::environment(int node) const {
 }
 
 void Server::watch(int descriptor, std::function<void()> readable) {
-  if (readable) {
-    watched_[descriptor] = std::move(readable);
-  } else {
-    watched_.erase(descriptor);
+  poller_.watch(descriptor, EPOLLIN, std::move(readable));
+}
+
+void Server::watch_room(int descriptor, std::function<void()> writable) {
+  poller_.watch(descriptor, EPOLLOUT, std::move(writable));
+}
+
+Allowance::Share Server::reserve_descriptors(pid_t process, unsigned count) {
+  if (Allowance::Share share = descriptors_.take(process, count)) return share;
+  if (std::exchange(last_refused_, process) != process) {
+    fmt::print(stderr,
+               "lemni: refusing process {} another device file or channel: the fabric may open "
+               "only {} files for all its programs (ulimit -Hn)\n",
+               process, file_limit_);
   }
+  verbs::refuse(ENFILE);
 }
 
 std::uint64_t Server::now_ns() const { return fabric_->now() / fabric::kNanosecond; }
 
-std::optional<fabric::Time> Server::rest() const {
+std::optional<fabric::Time> Server::rest() {
   std::optional<fabric::Time> next = fabric_->next_event();
-  for (const auto& [port, agents] : agents_) {
-    if (const auto deadline = agents.next_deadline_ns()) {
-      const fabric::Time time = *deadline * fabric::kNanosecond;
-      next = std::min(next.value_or(time), time);
-    }
-  }
+  std::erase_if(timed_, [&](fabric::Endpoint port) {
+    const auto deadline = agents_.at(port).next_deadline_ns();
+    if (deadline) next = std::min(next.value_or(UINT64_MAX), *deadline * fabric::kNanosecond);
+    return !deadline;
+  });
   if (!next) return std::nullopt;
   return std::max(*next, fabric_->now()) - fabric_->now();
 }
@@ -124,7 +132,7 @@ void Server::advance() {
     const bool busy = gap && *gap <= kHorizon;
     if (busy) {
       fabric_->run_until(fabric_->now() + *gap + kStep, kStepEvents);
-      for (auto& [port, agents] : agents_) agents.expire(now_ns());
+      for (const fabric::Endpoint port : timed_) agents_.at(port).expire(now_ns());
     }
     verbs_.publish();
     if (busy) continue;
@@ -140,7 +148,9 @@ bool Server::serve_until(const std::function<bool()>& done,
     advance();
     verbs_.watch_ports();
     captures_.flush();
-    for (Connection& connection : connections_) connection.write();
+    for (const int socket : std::exchange(unsent_, {})) {
+      if (connections_.contains(socket)) send_output(connections_.at(socket));
+    }
     if (done()) return true;
     std::optional<nanoseconds> left;
     if (limit) left = duration_cast<nanoseconds>(*limit - (Clock::now() - start));
@@ -150,15 +160,6 @@ bool Server::serve_until(const std::function<bool()>& done,
 }
 
 void Server::wait_and_serve(std::optional<nanoseconds> most) {
-  std::vector<pollfd> polled;
-  polled.reserve(connections_.size() + watched_.size() + 1);
-  for (const Connection& each : connections_) {
-    polled.push_back(
-        {each.socket(), static_cast<short>(POLLIN | (each.has_output() ? POLLOUT : 0))});
-  }
-  for (const auto& [descriptor, readable] : watched_) polled.push_back({descriptor, POLLIN});
-  polled.push_back({listener_.get(), POLLIN});
-
   if (Clock::now() < last_work_ + kLinger || !verbs_.fall_asleep()) most = nanoseconds(0);
   const std::optional<fabric::Time> gap = rest();
   const bool busy = gap && *gap <= kHorizon;
@@ -167,30 +168,38 @@ void Server::wait_and_serve(std::optional<nanoseconds> most) {
     most = std::min(most.value_or(timer), timer);
   }
   const auto before = Clock::now();
-  await(polled, most);
+  poller_.wait(most);
   if (!busy) {
     const auto slept = std::min<fabric::Time>((Clock::now() - before) / nanoseconds(1),
                                               kLongestSleep / fabric::kNanosecond);
     fabric_->run_until(fabric_->now() + std::min(slept * fabric::kNanosecond, gap.value_or(~0ULL)));
   }
+  poller_.dispatch();
+}
 
-  auto result = polled.begin();
-  for (Connection& connection : connections_) {
-    if (result++->revents & ~POLLOUT) serve(connection);
-  }
-  connections_.remove_if([&](Connection& each) {
-    if (each.ended()) release(each);
-    return each.ended();
-  });
-  for (; result != polled.end() - 1; ++result) {
-    const auto found = watched_.find(result->fd);
-    if (result->revents != 0 && found != watched_.end()) std::function(found->second)();
-  }
-  if (polled.back().revents == 0) return;
-  const int accepted = accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC);
-  if (accepted < 0 && (errno == EAGAIN || errno == ECONNABORTED)) return;
-  connections_.emplace_back(
-      os::Descriptor(os::checked(accepted, "take another program's connection")));
+/// If no descriptor is left, it waits until a short call of another program has ended.
+void Server::accept_connection() {
+  const int socket = accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC);
+  if (socket < 0) return;
+  const auto on_output = [this, socket] { unsent_.push_back(socket); };
+  Connection& connection =
+      connections_.try_emplace(socket, os::Descriptor(socket), on_output).first->second;
+  watch(socket, [this, &connection] { attend(connection); });
+}
+
+void Server::attend(Connection& connection) {
+  serve(connection);
+  if (!connection.ended()) return send_output(connection);
+  release(connection);
+  const int socket = connection.socket();
+  watch(socket, {});
+  connections_.erase(socket);
+}
+
+void Server::send_output(Connection& connection) {
+  connection.write();
+  poller_.change_events(connection.socket(),
+                        connection.has_output() ? EPOLLIN | EPOLLOUT : EPOLLIN);
 }
 
 bool Server::serve(Connection& connection) {
@@ -203,6 +212,12 @@ bool Server::serve(Connection& connection) {
       umad::Agents& port = agents(connection.port);
       connection.take_messages(
           [&](const umad::Message& each) { port.send(connection, each, now_ns()); });
+    }
+    if (connection.role == Connection::Role::node_desc) {
+      std::string text = connection.take_text();
+      if (text.empty()) return true;
+      if (text.ends_with('\n')) text.pop_back();
+      subnet_->firmware(connection.port.node).set_description(text);
     }
   } catch (const InputError& error) {
     fmt::print(stderr, "lemni: closing a program's connection: {}\n", error.what());
@@ -226,7 +241,8 @@ umad::Agents& Server::agents(fabric::Endpoint port) {
     const auto found = agents_.find({node, from.port});
     return found != agents_.end() && found->second.receive(mad, from, now_ns());
   };
-  const auto transmit = [&firmware](const mgmt::Mad& mad, const mgmt::MadAddress& to) {
+  const auto transmit = [this, port, &firmware](const mgmt::Mad& mad, const mgmt::MadAddress& to) {
+    timed_.insert(port);
     return firmware.send(mad, to);
   };
   return agents_.try_emplace(port, transmit).first->second;

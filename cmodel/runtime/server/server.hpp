@@ -8,9 +8,9 @@
 #include <chrono>
 #include <filesystem>
 #include <functional>
-#include <list>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,6 +18,7 @@
 #include "cmodel/os/system.hpp"
 #include "cmodel/runtime/server/captures.hpp"
 #include "cmodel/runtime/server/connection.hpp"
+#include "cmodel/runtime/server/poller.hpp"
 #include "cmodel/runtime/service/event_loop.hpp"
 #include "cmodel/runtime/subnet/subnet.hpp"
 #include "cmodel/runtime/umad/agents.hpp"
@@ -41,6 +42,8 @@ class Server final : public EventLoop {
   bool serve_until(const std::function<bool()>& done,
                    std::optional<std::chrono::duration<double>> limit = {});
   void watch(int descriptor, std::function<void()> readable) override;
+  void watch_room(int descriptor, std::function<void()> writable) override;
+  Allowance::Share reserve_descriptors(pid_t process, unsigned count) override;
   [[nodiscard]] os::Descriptor listen_on(const char* name, int type) const override;
   umad::Agents& agents(fabric::Endpoint port) override;
 
@@ -49,28 +52,37 @@ class Server final : public EventLoop {
 
   [[nodiscard]] std::uint64_t now_ns() const;
   /// How far off the next event or time-out is, in the fabric's time.
-  [[nodiscard]] std::optional<fabric::Time> rest() const;
+  std::optional<fabric::Time> rest();
   void advance();
   void wait_and_serve(std::optional<std::chrono::nanoseconds> most);
+  void accept_connection();
+  void attend(Connection& connection);
+  void send_output(Connection& connection);
   bool serve(Connection& connection);
   void release(Connection& connection);
 
   // requests.cpp
   void answer(Connection& connection, const Words& request);
   std::string open_device(Connection& connection, const Words& request);
+  void keep_open(Connection& connection, fabric::Endpoint port);
   std::string change_agents(const Words& request);
   std::string change_cable(const Words& request);
   [[nodiscard]] int node_named(const std::string& number) const;
 
   Subnet* subnet_;
   fabric::Fabric* fabric_;
+  std::uint64_t file_limit_ = os::raise_file_limit();
+  Allowance descriptors_;
+  pid_t last_refused_ = 0;
+  Poller poller_;
   os::ScratchFolder folder_;
   os::Descriptor listener_;
   Captures captures_;
-  std::list<Connection> connections_;
+  std::map<int, Connection> connections_;  ///< By socket.
+  std::vector<int> unsent_;                ///< Those with new output.
   std::map<fabric::Endpoint, umad::Agents> agents_;
+  std::set<fabric::Endpoint> timed_;  ///< Those whose agents may be waiting for an answer.
   std::map<int, umad::Sysfs> sysfs_;
-  std::map<int, std::function<void()>> watched_;
   verbs::Service verbs_{*this};
   std::chrono::steady_clock::time_point last_work_;
 };

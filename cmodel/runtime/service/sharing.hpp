@@ -1,4 +1,4 @@
-// What the server shares with a program: memory, and pipes of events.
+// Memory that the server shares with a program, and how it refuses a call.
 #pragma once
 
 #include <fcntl.h>
@@ -36,33 +36,17 @@ class SharedMemory {
   Layout* operator->() const { return static_cast<Layout*>(memory_); }
   /// Once.
   os::Descriptor hand_over() { return std::move(file_); }
+  /// For memory that many programs share.
+  [[nodiscard]] os::Descriptor copy_of_file() const {
+    os::Descriptor copy(fcntl(file_.get(), F_DUPFD_CLOEXEC, 0));
+    if (copy.get() < 0) refuse(errno);
+    return copy;
+  }
 
  private:
   std::size_t bytes_;
   os::Descriptor file_;
   void* memory_;
-};
-
-/// The server never waits for its reader: past 64 KiB of unread events, it drops them.
-class EventPipe {
- public:
-  EventPipe() {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0) refuse(errno);
-    reader_ = os::Descriptor(ends[0]);
-    writer_ = os::Descriptor(ends[1]);
-    fcntl(ends[1], F_SETFL, O_NONBLOCK);
-  }
-
-  /// The server keeps a copy, which spares it SIGPIPE.
-  [[nodiscard]] os::Descriptor reader() const {
-    return os::Descriptor(fcntl(reader_.get(), F_DUPFD_CLOEXEC, 0));
-  }
-  bool put(const auto& event) const { return write(writer_.get(), &event, sizeof event) > 0; }
-
- private:
-  os::Descriptor reader_;
-  os::Descriptor writer_;
 };
 
 }  // namespace lemni::verbs

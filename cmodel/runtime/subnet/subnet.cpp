@@ -21,6 +21,9 @@ struct SharedHostMemory final : host::SparseMemory {
     address < tenant.first_address ? SparseMemory::write(address, bytes)
                                    : tenant.memory->write(address, bytes);
   }
+  void begin_packet(std::uint32_t stream, bool more_follows) override {
+    if (tenant.memory != nullptr) tenant.memory->begin_packet(stream, more_follows);
+  }
 
   Tenant tenant;
 };

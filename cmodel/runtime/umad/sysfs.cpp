@@ -60,7 +60,7 @@ Sysfs::Sysfs(std::filesystem::path folder, mgmt::Firmware& node) : folder_(std::
       numbered(static_cast<unsigned>(identity.type), {"CA", "switch", "router"}));
   add(device + "node_guid", grouped(identity.guid));
   add(device + "sys_image_guid", grouped(identity.system_guid));
-  add(device + "node_desc", identity.description);
+  add(device + "node_desc", [&identity] { return identity.description; });
   add(device + "hca_type", "Lemni");
   add(device + "device/net/lo/type", "772");  // Nodes' IP addresses are on the loopback interface.
   add("infiniband_mad/abi_version", "5");
@@ -130,6 +130,9 @@ void Sysfs::refresh(std::string_view path) {
     if (text == entry.written) continue;
     // Another program may be reading the old one.
     os::write_file(folder_ / "next", text);
+    // The preloaded library knows these files by their mode.
+    const bool writable = entry.path.ends_with("/node_desc");
+    permissions(folder_ / "next", std::filesystem::perms(writable ? 0644 : 0444));
     std::filesystem::rename(folder_ / "next", folder_ / entry.path);
     entry.written = std::move(text);
   }

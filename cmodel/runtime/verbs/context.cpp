@@ -7,10 +7,13 @@ namespace lemni::verbs {
 using preload::Created;
 using preload::Nothing;
 
-Context::Context(Device& device, pid_t process, Descriptors& given)
-    : device_(device), process_(process), given_(given) {
+Context::Context(run::EventLoop& server, Device& device, Process process, Descriptors& given)
+    : server_(server),
+      device_(device),
+      process_(process),
+      given_(given),
+      events_(server, process.id, given) {
   given.push_back(work_.hand_over());
-  given.push_back(events_.reader());
   device.watch_port();
   device.listeners.insert(&events_);
 }
@@ -75,9 +78,7 @@ Created Context::call(const preload::RegisterMemory& request) {
 }
 
 Created Context::call(const preload::CreateChannel& /*request*/) {
-  const auto channel = std::make_shared<CompletionChannel>();
-  given_.push_back(channel->pipe.reader());
-  return {add(channel)};
+  return {add(std::make_shared<CompletionChannel>(server_, process_.id, given_))};
 }
 
 Created Context::call(const preload::CreateCq& request) {

@@ -14,7 +14,7 @@ class Context {
  public:
   using Descriptors = std::vector<os::Descriptor>;
 
-  Context(Device& device, pid_t process, Descriptors& given);
+  Context(run::EventLoop& server, Device& device, Process process, Descriptors& given);
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
   ~Context();
@@ -37,13 +37,13 @@ class Context {
   preload::Nothing call(const preload::CheckPath& request);
 
   [[nodiscard]] bool has_work() const { return work_->posted != taken_; }
-  [[nodiscard]] std::uint32_t posted() const { return work_->posted; }
-  [[nodiscard]] const Device& device() const { return device_; }
-  /// Posts what the program has put in its ring before `posted`, as far as the adapter has room.
-  /// Returns whether it took any.
-  bool take_work(std::uint32_t posted, bool stop_at_a_send = false);
-  /// Asks the program to wake the server with its next work.
-  void ask_for_waking() { work_->server_asleep = 1; }
+  [[nodiscard]] Device& device() const { return device_; }
+  /// Sends that are posted after this wait for the next round.
+  void begin_round() { round_end_ = work_->posted; }
+  /// These pass work from the program's ring to the adapter, as far as that has room, and return
+  /// whether they took any. Receives go ahead of sends.
+  bool take_receives();
+  bool take_sends();
 
  private:
   template <class Kind>
@@ -56,13 +56,18 @@ class Context {
   }
   [[nodiscard]] std::shared_ptr<DomainUse> domain(Handle handle, bool xrc) const;
   Handle add(const std::shared_ptr<Object>& object);
+  bool take_entry(std::uint32_t index, bool sends);
   bool post(const preload::Work& work);
 
+  run::EventLoop& server_;
   Device& device_;
-  pid_t process_;
+  Process process_;
   Descriptors& given_;  ///< For the reply to the call in hand.
   SharedMemory<preload::WorkRing> work_;
+  /// Places in the ring. Before the first all is taken, and before the second all but sends.
   std::uint32_t taken_ = 0;
+  std::uint32_t scanned_ = 0;
+  std::uint32_t round_end_ = 0;
   EventPipe events_;
   std::unordered_map<Handle, std::shared_ptr<Object>> objects_;
   Handle last_handle_ = 0;

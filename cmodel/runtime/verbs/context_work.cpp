@@ -9,20 +9,31 @@ namespace lemni::verbs {
 using preload::Work;
 using preload::WorkRing;
 
-bool Context::take_work(std::uint32_t posted, bool stop_at_a_send) {
+bool Context::take_receives() {
+  const std::uint32_t posted = work_->posted;
+  if (posted - taken_ > WorkRing::kEntries || posted - taken_ < scanned_ - taken_) refuse(EINVAL);
+  const std::uint32_t before = scanned_;
+  while (scanned_ != posted && take_entry(scanned_, false)) ++scanned_;
+  return scanned_ != before;
+}
+
+bool Context::take_sends() {
   const std::uint32_t before = taken_;
-  if (posted - taken_ > WorkRing::kEntries) refuse(EINVAL);
-  for (Work work; taken_ != posted; ++taken_) {
-    // The program can change the ring at any time, so only a copy is trusted.
-    const Work& shared = work_->entries[taken_ % WorkRing::kEntries];
-    std::memcpy(&work, &shared, offsetof(Work, sges));
-    if (stop_at_a_send && work.kind == Work::Kind::send) break;
-    if (used_bytes(work) > sizeof work) refuse(EINVAL);
-    std::memcpy(work.bytes, shared.bytes, used_bytes(work) - offsetof(Work, sges));
-    if (!post(work)) break;
-  }
+  while (taken_ != round_end_ && taken_ != scanned_ && take_entry(taken_, true)) ++taken_;
   work_->taken.store(taken_, std::memory_order_release);
   return taken_ != before;
+}
+
+/// Passes over an entry of the other kind. False if the adapter has no room.
+bool Context::take_entry(std::uint32_t index, bool sends) {
+  // The program can change the ring at any time, so only a copy is trusted.
+  const Work& shared = work_->entries[index % WorkRing::kEntries];
+  Work work;
+  std::memcpy(&work, &shared, offsetof(Work, sges));
+  if ((work.kind == Work::Kind::send) != sends) return true;
+  if (used_bytes(work) > sizeof work) refuse(EINVAL);
+  std::memcpy(work.bytes, shared.bytes, used_bytes(work) - offsetof(Work, sges));
+  return post(work);
 }
 
 bool Context::post(const Work& work) {

@@ -10,18 +10,26 @@
 
 namespace lemni::verbs {
 
-Device::Device(run::Subnet& subnet, fabric::Endpoint used, std::function<void()> flush_memories)
+Device::Device(run::Subnet& subnet, fabric::Endpoint used, Activity& activity)
     : port(used),
       is_ethernet(subnet.fabric().is_ethernet()),
       driver(subnet.driver(used)),
-      flush_all(std::move(flush_memories)),
+      memory(activity.posts),
       subnet_(subnet),
       firmware_(subnet.firmware(used.node)),
+      activity_(activity),
       last_seen_(look()) {
-  subnet.share(port, {&memory, ProcessMemory::kFirstAddress, [this] { progressed_ = true; }});
+  const auto note_progress = [this] {
+    if (!std::exchange(progressed_, true)) activity_.progressed.push_back(this);
+  };
+  subnet.share(port, {&memory, ProcessMemory::kFirstAddress, note_progress});
+  firmware_.on_change = [this] { activity_.changing.insert(this); };
 }
 
-Device::~Device() { subnet_.share(port, {}); }
+Device::~Device() {
+  subnet_.share(port, {});
+  firmware_.on_change = [] {};
+}
 
 preload::OpenedDevice Device::describe() const {
   const mgmt::Identity& identity = firmware_.identity();
@@ -146,7 +154,8 @@ void Device::destroy_qp(host::Qpn number) {
 }
 
 void Device::publish() {
-  if (!std::exchange(progressed_, false)) return;
+  progressed_ = false;
+  memory.flush();
   while (const std::optional<host::Event> event = driver.poll_event()) pass_on(*event);
 }
 
@@ -178,9 +187,11 @@ Device::Sighting Device::look() const {
 void Device::watch_port() {
   const Sighting was = std::exchange(last_seen_, look());
   const Sighting& is = last_seen_;
+  // From Armed, a port goes on without its firmware.
+  if (subnet_.state(port) == link::PortState::armed) activity_.changing.insert(this);
   const auto tell = [&](bool changed, ibv_event_type type) {
     if (!changed) return;
-    for (const EventPipe* listener : listeners)
+    for (EventPipe* listener : listeners)
       listener->put(preload::AsyncEvent{type, static_cast<std::uint32_t>(port.port)});
   };
   tell(was.active && !is.active, IBV_EVENT_PORT_ERR);

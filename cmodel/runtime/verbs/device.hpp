@@ -1,11 +1,11 @@
 // One adapter, as the programs on its node share it.
 #pragma once
 
-#include <functional>
 #include <map>
 #include <memory>
 #include <set>
 #include <unordered_map>
+#include <vector>
 
 #include "cmodel/runtime/subnet/subnet.hpp"
 #include "cmodel/runtime/verbs/objects.hpp"
@@ -14,11 +14,16 @@
 
 namespace lemni::verbs {
 
+/// Which devices need the server's attention, so that the idle ones cost it nothing.
+struct Activity {
+  std::uint64_t posts = 0;          ///< Grows whenever programs have posted work.
+  std::vector<Device*> progressed;  ///< For publish().
+  std::set<Device*> changing;       ///< For watch_port().
+};
+
 class Device {
  public:
-  /// `flush_memories` must flush the memory of every device, since a completion here can tell of a
-  /// write by another.
-  Device(run::Subnet& subnet, fabric::Endpoint used, std::function<void()> flush_memories);
+  Device(run::Subnet& subnet, fabric::Endpoint used, Activity& activity);
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
   ~Device();
@@ -45,13 +50,12 @@ class Device {
   const bool is_ethernet;
   host::Driver& driver;
   ProcessMemory memory;
-  const std::function<void()> flush_all;
 
   std::unordered_map<host::Cqn, Cq*> cqs;
   std::unordered_map<host::Srqn, Srq*> srqs;
   std::unordered_map<host::Qpn, std::weak_ptr<Qp>> qps;
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::weak_ptr<Domain>> xrc_domains;
-  std::set<const EventPipe*> listeners;
+  std::set<EventPipe*> listeners;
 
  private:
   struct Sighting {
@@ -67,6 +71,7 @@ class Device {
 
   run::Subnet& subnet_;
   mgmt::Firmware& firmware_;
+  Activity& activity_;
   bool progressed_ = false;
   std::set<std::uint32_t> free_contexts_;  ///< Of those that were ever used.
   std::uint32_t generation_ = 0;

@@ -61,7 +61,7 @@ Domain::~Domain() {
   giving_back([&] { device.driver.free_pd(number); });
 }
 
-void Region::set(const std::shared_ptr<DomainUse>& domain, pid_t process,
+void Region::set(const std::shared_ptr<DomainUse>& domain, Process process,
                  const preload::RegisterMemory& request) {
   const std::uint64_t offset = request.address % host::kPageBytes;
   if (request.iova % host::kPageBytes != offset || request.length > kLargestRegion) refuse(EINVAL);
@@ -123,8 +123,7 @@ void Cq::drain() {
     ring->entries()[written++ % depth] = to_wc(*done);
   }
   if (written == before) return;
-  // RTL runs on while its registers are used, so it may have written more.
-  device.flush_all();
+  device.memory.flush();  // A message that failed half way may have left writes behind.
   ring->written = written;
   if (ring->armed >= reason &&
       ring->armed.exchange(CompletionRing::unarmed) != CompletionRing::unarmed && channel) {

@@ -10,6 +10,8 @@
 
 #include "cmodel/runtime/preload/verbs_protocol.hpp"
 #include "cmodel/runtime/service/sharing.hpp"
+#include "cmodel/runtime/verbs/event_pipe.hpp"
+#include "cmodel/runtime/verbs/process.hpp"
 #include "lemni/host/driver.hpp"
 
 namespace lemni::verbs {
@@ -31,7 +33,7 @@ struct Object {
   void raise(ibv_event_type type) const { events->put(preload::AsyncEvent{type, handle}); }
 
   Handle handle = 0;
-  const EventPipe* events = nullptr;
+  EventPipe* events = nullptr;
 };
 
 struct Domain {
@@ -53,7 +55,7 @@ struct DomainUse : Object {
 struct Region : Object {
   ~Region() override;
   /// Registers it, or changes all of it but its key.
-  void set(const std::shared_ptr<DomainUse>& domain, pid_t process,
+  void set(const std::shared_ptr<DomainUse>& domain, Process process,
            const preload::RegisterMemory& request);
 
   std::shared_ptr<DomainUse> pd;
@@ -62,6 +64,9 @@ struct Region : Object {
 };
 
 struct CompletionChannel : Object {
+  CompletionChannel(run::EventLoop& server, pid_t reader, std::vector<os::Descriptor>& given)
+      : pipe(server, reader, given) {}
+
   EventPipe pipe;
 };
 

@@ -1,47 +1,51 @@
 // The registered memory of programs, as one adapter's DMA reaches it.
 #pragma once
 
-#include <sys/types.h>
-#include <sys/uio.h>
-
 #include <cstdint>
 #include <map>
+#include <set>
 #include <span>
 #include <vector>
 
+#include "cmodel/runtime/verbs/process.hpp"
 #include "lemni/transport/dma.hpp"
 
 namespace lemni::verbs {
 
-/// A system call costs more than a packet does, so reads run ahead and writes are gathered. Memory
-/// that a program has unmapped reads as zeros and takes no writes.
+/// A system call costs more than a packet does, so reads run ahead, and writes are gathered until
+/// the last packet of a message. Memory that a program has unmapped or protected gives a DmaError.
 class ProcessMemory final : public transport::Dma {
  public:
   /// Bus addresses below this are the driver's own.
   static constexpr std::uint64_t kFirstAddress = std::uint64_t{1} << 44;
 
+  /// `posts` must grow before new work is posted, as its program may have changed its memory.
+  explicit ProcessMemory(const std::uint64_t& posts) : posts_(posts) {}
+
   /// Gives whole pages a place on the bus, and returns its address. `ordered` is for memory that
   /// peers may read: they must see every earlier write, also one through another mapping of it.
-  std::uint64_t map(pid_t process, std::uint64_t address, std::uint64_t bytes, bool ordered);
+  std::uint64_t map(Process process, std::uint64_t address, std::uint64_t bytes, bool ordered);
   void unmap(std::uint64_t bus_address);
 
   void read(std::uint64_t address, std::span<std::uint8_t> bytes) override;
   void write(std::uint64_t address, std::span<const std::uint8_t> bytes) override;
+  void begin_packet(std::uint32_t stream, bool more_follows) override {
+    stream_ = stream;
+    more_follows_ = more_follows;
+  }
 
-  /// Must come before a program can learn that a write is done.
+  /// Writes what there is of unfinished messages. Must come before a program gets a buffer back.
   void flush();
-  /// Must come before new work is posted, as its program may have changed its memory.
-  void forget() { ahead_.bytes = 0; }
 
  private:
   struct Range {
-    pid_t process = 0;
+    Process process;
     std::uint64_t address = 0;
     std::uint64_t bytes = 0;
 
     [[nodiscard]] std::uint64_t end() const { return address + bytes; }
     [[nodiscard]] bool overlaps(const Range& other) const {
-      return process == other.process && address < other.end() && other.address < end();
+      return process.id == other.process.id && address < other.end() && other.address < end();
     }
   };
   struct Window {
@@ -53,25 +57,29 @@ class ProcessMemory final : public transport::Dma {
     const Window* window = nullptr;
   };
 
-  /// No window if the access is not wholly within one.
+  /// Throws DmaError if the access is not wholly within a window.
   [[nodiscard]] Access locate(std::uint64_t address, std::uint64_t bytes) const;
   void fetch(const Access& access);
+  void gather(const Range& range, std::span<const std::uint8_t> bytes);
 
   std::map<std::uint64_t, Window> windows_;
 
+  const std::uint64_t& posts_;
   Range ahead_;
+  std::uint64_t posts_at_fetch_ = 0;
   bool ahead_ordered_ = false;
   std::uint64_t last_read_end_ = 0;
   std::uint64_t run_ = 0;  ///< Bytes read in sequence so far.
   std::uint64_t last_run_ = 0;
   std::vector<std::uint8_t> read_;
 
+  std::uint32_t stream_ = 0;
+  bool more_follows_ = false;
   Range pending_;  ///< It spans all the pieces.
   std::vector<iovec> pieces_;
+  std::vector<std::uint32_t> streams_;  ///< Of each piece.
   std::vector<std::uint8_t> written_;
+  std::set<std::uint32_t> failed_;  ///< Streams that have lost a write, and not yet been told.
 };
-
-/// Whether this process may reach that one's memory.
-bool can_reach(pid_t process, std::uint64_t readable);
 
 }  // namespace lemni::verbs

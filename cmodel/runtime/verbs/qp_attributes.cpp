@@ -126,6 +126,8 @@ void Qp::modify(const ibv_qp_attr& change, int mask) {
   const ibv_qp_attr next = merged(attributes, change, mask);
   const auto given = [&](int bit) { return (mask & bit) != 0; };
   if (!is_legal(type, attributes.qp_state, next.qp_state, mask) ||
+      (given(IBV_QP_CUR_STATE) && change.cur_qp_state != attributes.qp_state) ||
+      (given(IBV_QP_AV) && next.ah_attr.port_num != device.port.port) ||
       (given(IBV_QP_PORT) && next.port_num != device.port.port) ||
       (given(IBV_QP_PATH_MTU) && (next.path_mtu < IBV_MTU_256 || next.path_mtu > IBV_MTU_4096))) {
     refuse(EINVAL);

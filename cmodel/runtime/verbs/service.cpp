@@ -6,7 +6,7 @@
 
 #include <algorithm>
 #include <cstring>
-#include <list>
+#include <map>
 
 #include "cmodel/runtime/rdmacm/files.hpp"
 #include "cmodel/runtime/service/event_loop.hpp"
@@ -25,90 +25,103 @@ class Service::State {
     server.watch(listener_.get(), [this] { accept_program(); });
   }
   ~State() {
-    while (!clients_.empty()) drop(clients_.front());
+    while (!clients_.empty()) drop(clients_.begin()->second);
   }
 
   bool take_work() {
-    bool any = false;
-    for (std::size_t index = open_.size(); index-- > 0;) any |= take_work(*open_[index]);
-    return any;
+    if (std::exchange(asleep_, false)) bells_->sleep = 0;
+    return take_round();
   }
 
   void publish() {
-    flush_memories();
-    for (auto& [node, device] : devices_) device.publish();
+    std::swap(publishing_, activity_.progressed);
+    for (Device* device : publishing_) device->publish();
+    publishing_.clear();
   }
 
   void watch_ports() {
-    for (auto& [node, device] : devices_) device.watch_port();
+    for (Device* device : std::exchange(activity_.changing, {})) device->watch_port();
   }
 
   bool fall_asleep() {
-    for (Client* client : open_) client->context->ask_for_waking();
-    return !take_work();
+    asleep_ = true;
+    bells_->sleep = ++sleeps_;
+    return !take_round();
   }
 
  private:
   struct Client {
-    Client(os::Descriptor accepted, pid_t peer) : socket(std::move(accepted)), process(peer) {}
+    explicit Client(os::Descriptor accepted)
+        : socket(std::move(accepted)), process(run::peer_of(socket.get())) {}
 
     os::Descriptor socket;
     pid_t process;
+    run::Allowance::Share share;  ///< For these descriptors, once the connection is to stay.
     os::Descriptor exit;  ///< Readable once the process is gone, even if a child keeps the socket.
+    os::Descriptor memory;
     std::optional<Context> context;
     std::optional<std::uint64_t> cm_file;
+    bool in_round = false;
+
+    [[nodiscard]] std::uint32_t bell() const { return socket.get() % preload::Doorbells::kCount; }
   };
 
+  /// If no descriptor is left, it waits until a short call of another program has ended.
   void accept_program() {
-    os::Descriptor socket(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
-    ucred peer{};
-    socklen_t bytes = sizeof peer;
-    if (getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &bytes) != 0) return;
-    Client& client = clients_.emplace_back(std::move(socket), peer.pid);
-    server_.watch(client.socket.get(), [this, &client] { serve(client); });
+    const int socket = accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (socket < 0) return;
+    Client& client = clients_.try_emplace(socket, os::Descriptor(socket)).first->second;
+    server_.watch(socket, [this, &client] { serve(client); });
   }
 
   void drop(Client& client) {
-    server_.watch(client.socket.get(), {});
+    const int socket = client.socket.get();
+    server_.watch(socket, {});
     server_.watch(client.exit.get(), {});
     if (client.cm_file) cm_.close(*client.cm_file);
-    std::erase(open_, &client);
-    clients_.remove_if([&](const Client& each) { return &each == &client; });
+    clients_.erase(socket);
   }
 
-  void flush_memories() {
-    for (auto& [node, device] : devices_) device.memory.flush();
-  }
-
-  /// A send to the own adapter arrives at once, and must find a receive that another program posted
-  /// before it.
-  void take_neighbours_receives(const Context& sender) {
-    for (Client* client : open_) {
-      Context& other = *client->context;
-      if (&other == &sender || &other.device() != &sender.device()) continue;
-      try {
-        other.take_work(other.posted(), true);
-      } catch (const std::runtime_error&) {
-        continue;  // It fails again in its own turn.
-      }
+  /// A send must find every receive that was posted before it, in whichever program. So the sends
+  /// of a round are chosen first, and then all receives that there are by now go ahead of them.
+  bool take_round() {
+    answer_bells();
+    if (round_.empty()) return false;
+    for (Client* client : round_) client->context->begin_round();
+    answer_bells();
+    ++activity_.posts;
+    bool any = false;
+    for (Client* client : round_) any |= take(*client, &Context::take_receives);
+    for (Client* client : round_) {
+      any |= take(*client, &Context::take_sends);
+      client->in_round = false;
+      if (client->context && client->context->has_work()) bells_->ring(client->bell());
     }
+    round_.clear();
+    return any;
+  }
+
+  void answer_bells() {
+    bells_->answer([this](int bell) {
+      for (int socket = bell; !clients_.empty() && socket <= clients_.rbegin()->first;
+           socket += preload::Doorbells::kCount) {
+        const auto found = clients_.find(socket);
+        if (found == clients_.end() || !found->second.context) continue;
+        if (!std::exchange(found->second.in_round, true)) round_.push_back(&found->second);
+      }
+    });
   }
 
   /// The library checks all that it posts, so only a program that wrote over its ring fails here.
-  bool take_work(Client& client) {
-    if (!client.context->has_work()) return false;
-    for (auto& [node, device] : devices_) device.memory.forget();
+  static bool take(Client& client, bool (Context::*kind)()) {
     const auto give_up = [&](const std::exception& error) {
       fmt::print(stderr, "lemni: closing the device of process {}: {}\n", client.process,
                  error.what());
-      std::erase(open_, &client);
       client.context.reset();
       return true;
     };
     try {
-      const std::uint32_t posted = client.context->posted();
-      take_neighbours_receives(*client.context);
-      return client.context->take_work(posted);
+      return client.context && (*client.context.*kind)();
     } catch (const InputError& error) {
       return give_up(error);
     } catch (const std::system_error& error) {
@@ -122,7 +135,7 @@ class Service::State {
     if (bytes < static_cast<ssize_t>(sizeof(Verb))) return;
     message_bytes_ = bytes;
     // What the program posted before it called must come first.
-    if (client.context) take_work(client);
+    if (client.context) take_round();
     publish();
     try {
       dispatch(client);
@@ -130,6 +143,8 @@ class Service::State {
       reply(client, std::strstr(error.what(), "no room") != nullptr ? ENOMEM : EINVAL);
     } catch (const std::system_error& error) {
       reply(client, error.code().value());
+    } catch (const std::bad_alloc&) {
+      reply(client, ENOMEM);
     }
   }
 
@@ -159,14 +174,14 @@ class Service::State {
     if (message_bytes_ != sizeof(Verb) + sizeof request) refuse(EPROTO);
     std::memcpy(static_cast<void*>(&request), message_.data() + sizeof(Verb), sizeof request);
     typename First::Reply result = handler(request);
-    flush_memories();
+    if (client.context) client.context->device().memory.flush();
     reply(client, 0, {&result, sizeof result});
     return true;
   }
 
   void reply(const Client& client, int error, iovec result = {}) {
     iovec parts[] = {{&error, sizeof error}, result};
-    alignas(cmsghdr) char control[CMSG_SPACE(2 * sizeof(int))] = {};
+    alignas(cmsghdr) char control[CMSG_SPACE(preload::kMostDescriptorsGiven * sizeof(int))] = {};
     msghdr message{.msg_iov = parts, .msg_iovlen = 2};
     if (error == 0 && !given_.empty()) {
       message.msg_control = control;
@@ -189,25 +204,31 @@ class Service::State {
 
   preload::OpenedDevice answer(Client& client, const preload::OpenDevice& request) {
     const fabric::Endpoint port = cm_.hosts().adapter(request.node);
-    if (client.context) refuse(EBUSY);
-    if (!can_reach(client.process, request.readable)) {
+    if (client.share) refuse(EBUSY);
+    client.share = server_.reserve_descriptors(client.process, 3);
+    const std::string path = fmt::format("/proc/{}/task/{}/mem", client.process, request.thread);
+    client.memory = os::Descriptor(open(path.c_str(), O_RDWR | O_CLOEXEC));
+    const Process process{client.process, client.memory.get()};
+    if (std::uint8_t byte = 0; process.read(request.readable, {&byte, 1}) == 0) {
       fmt::print(stderr,
-                 "lemni: cannot reach the memory of process {}: {}. DMA needs process_vm_readv\n",
-                 client.process, std::strerror(errno));
+                 "lemni: cannot reach the memory of process {}. DMA needs the right to trace it\n",
+                 client.process);
       refuse(EPERM);
     }
     Device& device =
-        devices_.try_emplace(port.node, server_.subnet(), port, [this] { flush_memories(); })
-            .first->second;
-    client.context.emplace(device, client.process, given_);
-    open_.push_back(&client);
+        devices_.try_emplace(port.node, server_.subnet(), port, activity_).first->second;
+    given_.push_back(bells_.copy_of_file());
+    client.context.emplace(server_, device, process, given_);
     client.exit = os::Descriptor(static_cast<int>(syscall(SYS_pidfd_open, client.process, 0)));
     if (client.exit.get() >= 0) server_.watch(client.exit.get(), [this, &client] { drop(client); });
-    return device.describe();
+    preload::OpenedDevice opened = device.describe();
+    opened.bell = client.bell();
+    return opened;
   }
 
   preload::Nothing answer(Client& client, const preload::OpenCm& request) {
-    if (client.cm_file) refuse(EBUSY);
+    if (client.share) refuse(EBUSY);
+    client.share = server_.reserve_descriptors(client.process, 1);
     cm_.open(request, client.socket.get());
     client.cm_file = request.file;
     return {};
@@ -220,9 +241,14 @@ class Service::State {
   run::EventLoop& server_;
   os::Descriptor listener_;
   rdmacm::Files cm_;
+  SharedMemory<preload::Doorbells> bells_;
+  std::uint64_t sleeps_ = 0;
+  bool asleep_ = false;
+  Activity activity_;
+  std::vector<Device*> publishing_;
   std::map<int, Device> devices_;
-  std::list<Client> clients_;
-  std::vector<Client*> open_;
+  std::map<int, Client> clients_;  ///< By socket.
+  std::vector<Client*> round_;
   std::array<char, preload::kLargestVerbsMessage> message_{};
   std::size_t message_bytes_ = 0;
   Context::Descriptors given_;

@@ -14,9 +14,10 @@ class Service {
   explicit Service(run::EventLoop& server);
   ~Service();
 
+  /// None of these costs more for the programs and devices that are idle.
   /// Hands the work that programs have posted to their adapters. Returns whether there was any.
   bool take_work();
-  /// After the fabric has run: completes the writes to programs' memory, and then tells them.
+  /// After the fabric has run: tells programs what their adapters have done.
   void publish();
   /// Tells programs of changes in their ports.
   void watch_ports();

@@ -1,0 +1,118 @@
+// Registered memory that the adapter cannot reach, or cannot reach in the usual way.
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include <numeric>
+
+#include "cmodel/os/descriptor.hpp"
+#include "cmodel/runtime/verbs/process_memory.hpp"
+#include "tests/verbs/verbs_end.hpp"
+
+namespace lemni::verbs {
+namespace {
+
+constexpr std::size_t kPage = 4096;
+constexpr std::size_t kPages = 8;
+
+std::uint8_t* map_pages() {
+  return static_cast<std::uint8_t*>(
+      mmap(nullptr, kPages * kPage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+}
+
+/// Gives the end a region of its own pages.
+std::uint8_t* move_to_pages(End& end) {
+  end.base = map_pages();
+  end.mr = ibv_reg_mr(end.pd, end.base, kPages * kPage, kAllRights);
+  return end.base;
+}
+
+struct Fault {
+  ibv_wr_opcode opcode;
+  bool at_responder;
+  int protection;  ///< Of the bad page, or -1 if it is unmapped.
+  ibv_wc_status status;
+};
+
+void expect_failure(const Fault& fault, std::size_t page, int responder_node) {
+  SCOPED_TRACE(testing::Message() << "opcode " << fault.opcode << ", responder "
+                                  << fault.at_responder << ", page " << page);
+  End a(0);
+  End b(responder_node);
+  move_to_pages(a);
+  move_to_pages(b);
+  connect(a, b);
+  b.post_receive(kPages * kPage);
+  std::uint8_t* bad = (fault.at_responder ? b : a).base + page * kPage;
+  ASSERT_EQ(fault.protection < 0 ? munmap(bad, kPage) : mprotect(bad, kPage, fault.protection), 0);
+  const bool is_atomic = fault.opcode == IBV_WR_ATOMIC_FETCH_AND_ADD;
+  const std::size_t at = is_atomic ? page * kPage : 0;
+  EXPECT_EQ(a.run(fault.opcode, at, at, is_atomic ? 8 : kPages * kPage), fault.status);
+  if (fault.opcode == IBV_WR_SEND && fault.at_responder) {
+    EXPECT_EQ(b.wait().status, IBV_WC_LOC_PROT_ERR);
+  }
+}
+
+constexpr Fault kFaults[] = {
+    {IBV_WR_RDMA_WRITE, true, PROT_READ, IBV_WC_REM_OP_ERR},
+    {IBV_WR_RDMA_WRITE, true, -1, IBV_WC_REM_OP_ERR},
+    {IBV_WR_RDMA_WRITE, false, -1, IBV_WC_LOC_PROT_ERR},
+    {IBV_WR_SEND, true, PROT_READ, IBV_WC_REM_OP_ERR},
+    {IBV_WR_SEND, false, PROT_NONE, IBV_WC_LOC_PROT_ERR},
+    {IBV_WR_RDMA_READ, true, -1, IBV_WC_REM_OP_ERR},
+    {IBV_WR_RDMA_READ, false, PROT_READ, IBV_WC_LOC_PROT_ERR},
+    {IBV_WR_ATOMIC_FETCH_AND_ADD, true, PROT_READ, IBV_WC_REM_OP_ERR},
+    {IBV_WR_ATOMIC_FETCH_AND_ADD, false, -1, IBV_WC_LOC_PROT_ERR},
+};
+
+TEST(VerbsMemory, OneBadPageAnywhereFailsEveryOperationOnEitherSide) {
+  if (!inside_a_run()) return;
+  for (const Fault& fault : kFaults) {
+    for (const std::size_t page : {std::size_t{0}, kPages / 2, kPages - 1}) {
+      for (const int node : {0, 1}) expect_failure(fault, page, node);
+    }
+  }
+}
+
+TEST(ProcessMemory, AGatheredWriteThatFailsIsChargedToItsOwnMessageAlone) {
+  const std::uint64_t posts = 0;
+  ProcessMemory memory(posts);
+  std::uint8_t* pages = map_pages();
+  const std::uint64_t bus =
+      memory.map({getpid()}, reinterpret_cast<std::uintptr_t>(pages), kPages * kPage, false);
+  mprotect(pages, kPage, PROT_READ);
+  const std::vector<std::uint8_t> ones(kPage, 1);
+  const auto write = [&](std::uint32_t stream, std::size_t page, bool more_follows) {
+    memory.begin_packet(stream, more_follows);
+    memory.write(bus + page * kPage, ones);
+  };
+  write(1, 0, true);
+  write(2, 1, true);
+  write(2, 2, false);
+  EXPECT_EQ(std::count(pages + kPage, pages + 3 * kPage, 1), 2 * kPage);
+  EXPECT_THROW(write(1, 3, false), transport::DmaError);
+  EXPECT_NO_THROW(write(1, 4, false));
+}
+
+TEST(ProcessMemory, AProcessThatCannotBeNamedIsReachedThroughItsMemoryFile) {
+  const os::Descriptor file(open("/proc/self/mem", O_RDWR | O_CLOEXEC));
+  const std::uint64_t posts = 0;
+  ProcessMemory memory(posts);
+  std::uint8_t* pages = map_pages();
+  const auto address = reinterpret_cast<std::uintptr_t>(pages);
+  std::vector<std::uint8_t> written(kPage);
+  std::vector<std::uint8_t> read(kPage);
+  std::iota(written.begin(), written.end(), 1);
+  // No process has the number 0.
+  const std::uint64_t bus = memory.map({0, file.get()}, address, kPages * kPage, false);
+  memory.write(bus + 1, written);
+  memory.read(bus + 1, read);
+  EXPECT_EQ(read, written);
+  EXPECT_EQ(pages[1], 1);
+  EXPECT_THROW(memory.write(memory.map({0}, address, kPage, false), written), transport::DmaError);
+  munmap(pages, kPages * kPage);
+  EXPECT_THROW(memory.write(bus, written), transport::DmaError);
+  EXPECT_THROW(memory.read(bus, read), transport::DmaError);
+}
+
+}  // namespace
+}  // namespace lemni::verbs
