@@ -206,6 +206,8 @@ TEST_F(CommandLine, AnAbsurdParameterIsRefusedBeforeElaboration) {
   expect_refused(
       {{"lemni export new --top ib_switch --set PORTS=640", "PORTS must be at most 63"},
        {"lemni export new --top ib_port --set LANES=4000", "LANES must be at most"},
+       {"lemni export new --top ib_hca --set DYNAMIC=2", "DYNAMIC must be at most 1"},
+       {"lemni export new --top ib_fifo --set WIDTH=0", "WIDTH must be at least 1"},
        {"lemni export new --top ib_fifo --set DEPTH=0x80000000", "DEPTH must be at most"},
        {"lemni synth ib_scrambler --out new --set WIDTH=1000000", "WIDTH must be at"}});
 }

@@ -13,6 +13,8 @@ namespace {
 constexpr std::uint32_t kUsualCeiling = 1 << 24;
 
 constexpr std::pair<std::uint32_t, std::string_view> kCeilings[] = {
+    {1, "ANY_SLOT BYPASS CHECK_ONLY COLLECT COMPACT CONGESTION DESCRAMBLE DYNAMIC FIRE MARKS"},
+    {1, "PAM4 PROMPT ROTATE"},
     {2, "INTERLEAVE"},
     {12, "LANES"},
     {15, "VLS"},
@@ -33,9 +35,17 @@ constexpr std::pair<std::uint32_t, std::string_view> kCeilings[] = {
     {65'536, "CQS KEYS LIDS MEMBERS MLIDS NEIGHBOURS PAGES PATHS RQS"},
     {UINT32_MAX, "IN_COUNTS POLYNOMIAL"}};
 
+/// Verilator makes a vector of no bits one of two, or fails before the block's own check.
+constexpr std::string_view kSizes =
+    "BEATS BYTES DEPTH K LANES N PORTS SERDES_BITS SLOTS STREAMS SYMBOLS T VLS WIDTH WORDS";
+
+bool is_among(std::string_view names, const std::string& parameter) {
+  return std::ranges::count(split_list(names), parameter) != 0;
+}
+
 std::uint32_t ceiling_of(const std::string& parameter) {
   for (const auto& [ceiling, names] : kCeilings) {
-    if (std::ranges::count(split_list(names), parameter) != 0) return ceiling;
+    if (is_among(names, parameter)) return ceiling;
   }
   return kUsualCeiling;
 }
@@ -45,6 +55,7 @@ std::uint32_t ceiling_of(const std::string& parameter) {
 void refuse_absurd_values(const Parameters& parameters) {
   for (const auto& [name, bits] : parameters) {
     const auto value = static_cast<std::uint32_t>(bits);
+    if (value == 0 && is_among(kSizes, name)) throw InputError(name + " must be at least 1");
     if (value <= ceiling_of(name)) continue;
     throw InputError(fmt::format("{} must be at most {} in any block, and is {}", name,
                                  ceiling_of(name), value));

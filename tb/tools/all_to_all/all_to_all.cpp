@@ -291,6 +291,7 @@ void check_size(const AllToAll& run) {
   require("a pool", run.pool, 1, transport::kLargestPool);
   if (!std::has_single_bit(run.pool)) throw InputError("a pool must be a power of two");
   require("the chance of loss", run.faults.loss, 0, 0.5);
+  require("the processes of all nodes", run.nodes * run.processes, 2, 16'384);
   const std::uint64_t numbers = numbers_needed(run);
   if (numbers > 1 << 15 || numbers * run.nodes > kMostContexts) {
     throw InputError(fmt::format(
