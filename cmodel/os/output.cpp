@@ -125,12 +125,14 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 void OutputFile::commit() {
-  // A network file system may report a full disk only when a descriptor is closed.
-  if (file_.get() >= 0) checked(close(dup(file_.get())), "write " + name_.string());
   if (!beside_) return;
+  const std::string action = "write " + name_.string();
+  // A network file system may tell of a full disk only now, and libraries ignore that at a close.
+  const Descriptor draft(checked(open(draft_.c_str(), O_RDONLY | O_CLOEXEC), action));
+  checked(fsync(draft.get()), action);
   const fs::path file = destination_of(name_);
   if (fs::exists(file)) fs::permissions(draft_, fs::status(file).permissions());
-  checked(std::rename(draft_.c_str(), file.c_str()), "write " + name_.string());
+  checked(std::rename(draft_.c_str(), file.c_str()), action);
   beside_.reset();
 }
 

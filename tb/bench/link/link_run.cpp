@@ -262,10 +262,7 @@ Report run_link(const RunOptions& options) {
                             waveform ? waveform->draft() : "", errors, report)
       ->run();
   if (pcap) pcap->flush();
-  if (waveform && report.has_waveform) {
-    check_waveform_is_whole(waveform->draft(), options.fst);
-    waveform->commit();
-  }
+  if (waveform && report.has_waveform) waveform->commit();
   if (pcap_file) pcap_file->commit();
   if (replay && !report.mismatch) parse_in_rtl(*replay, report);
   return report;

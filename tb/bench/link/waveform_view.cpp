@@ -2,10 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
-#include <fstream>
-
 #include "cmodel/os/output.hpp"
 #include "lemni/common/error.hpp"
 
@@ -37,25 +33,6 @@ void check_waveform_path(const std::filesystem::path& waveform) {
   }
   if (os::is_standard_output(waveform) || std::filesystem::is_other(waveform))
     throw InputError("a waveform must be a file, and " + waveform.string() + " is not one");
-}
-
-// An FST file is a chain of blocks, each with a type and a big-endian length that counts itself.
-// The names of the signals are written last.
-void check_waveform_is_whole(const std::filesystem::path& draft, const std::string& waveform) {
-  constexpr std::array kNameBlocks{4, 6, 7};
-  std::ifstream file(draft, std::ios::binary);
-  std::uint64_t end = 0;
-  bool named = false;
-  for (std::array<char, 9> head{}; file.seekg(end).read(head.data(), head.size());) {
-    std::uint64_t length = 0;
-    for (int i = 1; i < 9; ++i) length = length << 8 | static_cast<std::uint8_t>(head[i]);
-    if (length < 8) break;
-    named = named || std::ranges::count(kNameBlocks, head[0]) != 0;
-    end += 1 + length;
-  }
-  std::error_code absent;
-  if (!named || end != std::filesystem::file_size(draft, absent))
-    throw InputError("cannot write all of " + waveform + ": is the disk full?");
 }
 
 void write_view(const std::filesystem::path& waveform, const top::PortShape& shape,

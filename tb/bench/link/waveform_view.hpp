@@ -13,10 +13,6 @@ inline std::filesystem::path view_of(std::filesystem::path waveform) {
 /// Throws InputError unless a waveform and its view can be written under this name.
 void check_waveform_path(const std::filesystem::path& waveform);
 
-/// Verilator's writer reports no errors. Throws InputError if `draft`, which is to become
-/// `waveform`, was cut short.
-void check_waveform_is_whole(const std::filesystem::path& draft, const std::string& waveform);
-
 /// Puts a GTKWave view beside a waveform of ib_port, opening at `seconds`. A view that GTKWave has
 /// saved there stays.
 void write_view(const std::filesystem::path& waveform, const top::PortShape& shape, double seconds);
