@@ -1,9 +1,11 @@
 #!/bin/sh
-# Stands in for `lemni cosim`: with noise, every third seed fails at its 37th packet.
+# Stands in for `lemni cosim`: with noise, every third seed fails at its 37th packet. A drawn
+# scenario has noise if it gives sges.
 packets=10000 ber=1 mode=
 while [ $# -gt 0 ]; do
   case $1 in
-    --packets) packets=$2 ;;
+    *.toml) grep -q ^sges "$1" || ber=0 ;;
+    --packets | --messages) packets=$2 ;;
     --ber) ber=$2 ;;
     --seed) seed=$2 ;;
     --mode) mode=$2 ;;

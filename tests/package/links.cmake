@@ -1,6 +1,7 @@
 target_link_libraries(vectors_test PRIVATE lemni_jobs)
 target_link_libraries(blocks_test PRIVATE lemni_jobs)
 target_link_libraries(regress_test PRIVATE lemni_jobs)
+target_link_libraries(regress_draw_test PRIVATE lemni_jobs)
 target_link_libraries(bindings_test PRIVATE lemni_jobs lemni_dpi)
 # Only the compiled benches call it, so the linker would leave it out.
 target_link_options(bindings_test PRIVATE -Wl,--no-as-needed)

@@ -73,6 +73,57 @@ TEST_F(Regress, AFailureIsCutDownToWhatItNeeds) {
   EXPECT_EQ(repeated.runs[0].message, "ib_x differs at cycle 111\n  data_o");
 }
 
+TEST_F(Regress, ADrawnFailureIsSavedAndCutDownToTheKeysThatItNeeds) {
+  const Plan plan =
+      plan_of("seeds = 2\n[[configuration]]\nname = 'drawn'\ndraw = 'wire'\ndraws = 10");
+  const Summary summary = run(plan);
+  ASSERT_EQ(summary.runs.size(), 20);
+  ASSERT_EQ(summary.problems.size(), 1);
+  const Summary::Problem& problem = summary.problems[0];
+  const std::uint64_t seed = plan.seed_of(problem.first_run);
+  const std::string stem =
+      fmt::format("{}/failures/drawn-{}", canonical(options.out).string(), seed);
+  EXPECT_EQ(summary.runs[problem.first_run].command,
+            fmt::format("lemni cosim {}.drawn.toml --seed {}", stem, seed));
+  EXPECT_EQ(os::read_file(stem + ".drawn.toml"), plan.drawn_for(problem.first_run));
+  EXPECT_EQ(problem.command,
+            fmt::format("lemni cosim {}.cut.toml --messages 37 --seed {}", stem, seed));
+  EXPECT_THAT(plan.drawn_for(problem.first_run),
+              testing::ContainsRegex("\n(rc|uc|ud|dc|rd|xrc|loopback) ="));
+  EXPECT_THAT(os::read_file(stem + ".cut.toml"),
+              testing::AllOf(HasSubstr("\nsges ="),
+                             Not(testing::ContainsRegex("\n(rc|uc|ud|dc|rd|xrc|loopback) ="))));
+  expect_well_formed("junit.xml");
+
+  EXPECT_EQ(run(plan).json(), run(plan).json());
+  EXPECT_EQ(tasks, 0);
+  EXPECT_EQ(run(load_plan(options.out / problem.file)).runs.at(0).message, problem.message);
+}
+
+TEST_F(Regress, RunningNothingIsNoPass) {
+  Plan plan = plan_of("seeds = 1\n[[configuration]]\nname = 'none'\noptions = '--packets 0'");
+  const Summary summary = run(plan);
+  EXPECT_EQ(summary.count(Verdict::error), 1);
+  EXPECT_THAT(summary.problems.at(0).message, HasSubstr("checked nothing"));
+  plan.seeds = 0;
+  EXPECT_THAT([&] { run(plan); }, ThrowsMessage<InputError>(HasSubstr("has 0 runs")));
+
+  plan_of("seeds = 1\n[[configuration]]\nname = 'help'\noptions = '-h'");
+  EXPECT_EQ(test::run_lemni({"regress", folder / "plan.toml", "--out", options.out}).status, 2);
+}
+
+TEST_F(Regress, AJournalFromBeforeDrawnScenariosStillOpens) {
+  os::write_file(folder / "journal.jsonl", R"({"format":"lemni-regress","version":1}
+{"key":"a 1","result":{"arguments":["-x"],"events":{"sent":3},"message":"m","points":{},"seconds":1.5,"size":9,"verdict":1}})");
+  std::vector<Result> results;
+  Journal(folder / "journal.jsonl").replay([&](const std::string&, const Result& result) {
+    results.push_back(result);
+  });
+  ASSERT_EQ(results.size(), 1);
+  EXPECT_EQ(results[0].verdict, Verdict::failed);
+  EXPECT_EQ(results[0].size, 9);
+}
+
 TEST_F(Regress, ThePagesHoldEveryRunAndTheCoverage) {
   const Summary summary = run(plan_of(two_configurations));
   EXPECT_EQ(summary.events.at("sent").at(1), 1 + 2 + 3 + 4 + 5 + 6 + 7);
@@ -146,6 +197,10 @@ TEST_F(Regress, ABadPlanIsRefusedWithItsLine) {
         {"[[configuration]]\nname = 'a'\noptions = '--pcap x'",
          "plan.toml:3: options: a plan cannot set --pcap"},
         {"[[configuration]]\nname = 'a'\nscenario = 'gone.toml'", "there is no file"},
+        {"[[configuration]]\nname = 'a'\ndraw = 'air'", "plan.toml:3: draw"},
+        {"[[configuration]]\nname = 'a'\ndraws = 5", "plan.toml:3: draws: it needs a medium"},
+        {"[[configuration]]\nname = 'a'\ndraw = 'wire'\nscenario = 'plan.toml'", "cannot draw"},
+        {"[[configuration]]\nname = 'a'\ndraw = 'wire'\nevery_mode = true", "not for a scenario"},
         {"[[configuration]]\nname = 'a'\n[[configuration]]\nname = 'a'",
          "plan.toml:4: name: two"}}) {
     EXPECT_THAT(([&, text = text] { plan_of(text); }),

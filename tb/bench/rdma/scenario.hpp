@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "tb/bench/rdma/adapter_bench.hpp"
@@ -19,6 +20,7 @@ enum class Medium : std::uint8_t {
   model,     ///< Two models, and whole packets.
   ethernet,  ///< Two ib_roce_nics, and whole frames.
 };
+inline constexpr std::string_view kMediumNames[] = {"cable", "wire", "model", "ethernet"};
 
 struct Scenario {
   Medium medium = Medium::cable;

@@ -78,9 +78,8 @@ EthernetOptions read_ethernet(tb::ScenarioTable& file) {
 }  // namespace
 
 Scenario load_scenario(const std::string& path, const tb::Overrides& overrides) {
-  constexpr std::string_view kMedia[] = {"cable", "wire", "model", "ethernet"};
   tb::ScenarioTable file = tb::ScenarioTable::load(path, kScenarioVersion, overrides);
-  Scenario scenario{static_cast<Medium>(file.choice("medium", kMedia).value_or(0)),
+  Scenario scenario{static_cast<Medium>(file.choice("medium", kMediumNames).value_or(0)),
                     read_work(file)};
 
   read_integer(file, "adapters", scenario.sides, 2, 64);

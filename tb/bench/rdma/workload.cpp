@@ -40,7 +40,7 @@ void WorkloadRun::run_to_end() {
   const std::uint64_t patience =
       1'000'000 + 16 * transport::ack_timeout_ns(spec_.timeout + (spec_.dc == 0 ? 0 : 2));
   for (std::uint64_t progress = start; posted_ < spec_.messages || awaited_ != 0;) {
-    for (std::uint32_t tries = 0; tries < spec_.outstanding; ++tries) {
+    for (std::uint32_t tries = 0; tries < spec_.outstanding && posted_ < spec_.messages; ++tries) {
       post_batch(flows_[random_.below(flows_.size())]);
     }
     network_.run(kPollNs);

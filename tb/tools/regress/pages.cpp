@@ -49,7 +49,7 @@ std::string configurations_part(const Summary& summary) {
     rows +=
         html_row({configuration.name, count(Verdict::passed), count(Verdict::failed),
                   count(Verdict::error), fmt::to_string(fmt::join(configuration.arguments, " "))},
-                 summary.count(Verdict::passed, i) < summary.plan.seeds);
+                 summary.count(Verdict::passed, i) < summary.plan.runs_of(i).size());
     ++i;
   }
   return html_table({"configuration", "passed", "failed", "errors", "options"}, rows);
@@ -113,7 +113,7 @@ std::string junit_case(const Summary& summary, std::size_t index) {
   return fmt::format("{0}>\n      <{1} message=\"{2}\">{3}\nRepeat: {4}</{1}>\n    </testcase>\n",
                      head, run.verdict == Verdict::failed ? "failure" : "error",
                      escaped(run.message.substr(0, run.message.find('\n'))), escaped(run.message),
-                     escaped(command_line(plan, plan.arguments_of(index), plan.seed_of(index))));
+                     escaped(run.command));
 }
 
 }  // namespace
@@ -123,12 +123,12 @@ std::string Summary::junit() const {
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
       "<testsuites name=\"lemni regress\" tests=\"{}\" failures=\"{}\" errors=\"{}\">\n",
       runs.size(), count(Verdict::failed), count(Verdict::error));
-  const std::size_t suites = plan.configurations.size();
-  for (std::size_t suite = 0; suite < suites; ++suite) {
+  for (std::size_t suite = 0; suite < plan.configurations.size(); ++suite) {
+    const std::vector<std::size_t> own = plan.runs_of(suite);
     xml += fmt::format("  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\">\n",
-                       plan.configurations[suite].name, plan.seeds, count(Verdict::failed, suite),
+                       plan.configurations[suite].name, own.size(), count(Verdict::failed, suite),
                        count(Verdict::error, suite));
-    for (std::size_t run = suite; run < runs.size(); run += suites) xml += junit_case(*this, run);
+    for (const std::size_t run : own) xml += junit_case(*this, run);
     xml += "  </testsuite>\n";
   }
   return xml + "</testsuites>\n";

@@ -9,6 +9,7 @@
 
 #include "lemni/common/error.hpp"
 #include "tb/flow/design/sources.hpp"
+#include "tb/tools/regress/draw.hpp"
 #include "tb/tools/regress/journal.hpp"
 
 namespace lemni::regress {
@@ -25,6 +26,7 @@ std::vector<std::string> identities(const Plan& plan, const Options& options) {
   std::vector<std::string> names;
   for (const Configuration& configuration : plan.configurations) {
     tb::Sources own{{build, configuration.name + " " + std::to_string(plan.timeout_seconds)}};
+    if (configuration.draw) own.push_back({"draw", draw_scenario(*configuration.draw, 0)});
     for (const std::string& argument : configuration.arguments) {
       std::error_code no_file;
       const std::filesystem::path path = plan.folder / argument;
@@ -82,7 +84,8 @@ class Regression {
         runs.size(),
         [&](std::size_t i) {
           return to_text(Task{plan_.folder, plan_.arguments_of(runs[i]), plan_.seed_of(runs[i]),
-                              plan_.timeout_seconds, options_.lines, cut});
+                              plan_.timeout_seconds, options_.lines, cut,
+                              plan_.drawn_for(runs[i])});
         },
         [&](std::size_t i, const std::string& text) {
           const Result result = nlohmann::json::parse(text);
@@ -96,17 +99,34 @@ class Regression {
     return wanted - runs.size();
   }
 
+  /// Returns the file's path below the output folder.
+  std::string save(std::size_t run, std::string_view kind, const std::string& text) const {
+    std::string file =
+        fmt::format("failures/{}-{}{}.toml", plan_.configurations[plan_.configuration_of(run)].name,
+                    plan_.seed_of(run), kind);
+    std::filesystem::create_directories(options_.out / "failures");
+    os::write_file(options_.out / file, text);
+    return file;
+  }
+
+  /// Saves a drawn scenario, if there is one, and puts its file before the arguments.
+  Arguments with_saved(const std::string& drawn, std::size_t run, std::string_view kind,
+                       Arguments arguments) const {
+    if (drawn.empty()) return arguments;
+    arguments.insert(arguments.begin(), canonical(options_.out / save(run, kind, drawn)));
+    return arguments;
+  }
+
   void group_problems() {
     std::map<std::string, std::size_t> known;
     for (std::size_t run = 0; run < summary_.runs.size(); ++run) {
-      const Summary::Run& result = summary_.runs[run];
+      Summary::Run& result = summary_.runs[run];
       if (result.verdict == Verdict::passed) continue;
+      const Arguments arguments =
+          with_saved(plan_.drawn_for(run), run, ".drawn", plan_.arguments_of(run));
+      result.command = command_line(plan_, arguments, plan_.seed_of(run));
       const auto [place, is_new] = known.emplace(signature(result.message), known.size());
-      if (is_new) {
-        summary_.problems.push_back(
-            {run, 0, command_line(plan_, plan_.arguments_of(run), plan_.seed_of(run)),
-             result.message});
-      }
+      if (is_new) summary_.problems.push_back({run, 0, result.command, result.message});
       ++summary_.problems[place->second].runs;
     }
   }
@@ -121,12 +141,10 @@ class Regression {
       if (result.verdict != Verdict::failed) return;
       auto& problem = *std::ranges::find(summary_.problems, run, &Summary::Problem::first_run);
       const std::string& name = plan_.configurations[plan_.configuration_of(run)].name;
-      problem.command = command_line(plan_, result.arguments, plan_.seed_of(run));
+      const Arguments arguments = with_saved(result.drawn, run, ".cut", result.arguments);
+      problem.command = command_line(plan_, arguments, plan_.seed_of(run));
       problem.message = result.message;
-      problem.file = fmt::format("failures/{}-{}.toml", name, plan_.seed_of(run));
-      std::filesystem::create_directories(options_.out / "failures");
-      os::write_file(options_.out / problem.file,
-                     single_run_plan(plan_, {name, result.arguments}, plan_.seed_of(run)));
+      problem.file = save(run, "", single_run_plan(plan_, {name, arguments}, plan_.seed_of(run)));
     });
   }
 
@@ -142,10 +160,7 @@ class Regression {
 
 Summary run_regression(const Plan& plan, const Options& options, tb::Farm& farm) {
   namespace fs = std::filesystem;
-  if (plan.runs() > Plan::kMostRuns) {
-    throw InputError(
-        fmt::format("{} runs are too many; the most is {}", plan.runs(), Plan::kMostRuns));
-  }
+  check_size(plan);
   for (const char* name : {"junit.xml", "index.html"}) {
     if (!fs::exists(options.out / name) || fs::exists(options.out / "journal.jsonl")) continue;
     throw InputError((options.out / name).string() + " is in the way; choose another --out");

@@ -21,11 +21,8 @@ std::size_t Summary::count(Verdict verdict) const {
 }
 
 std::size_t Summary::count(Verdict verdict, std::size_t configuration) const {
-  std::size_t found = 0;
-  for (std::size_t run = configuration; run < runs.size(); run += plan.configurations.size()) {
-    found += runs[run].verdict == verdict ? 1 : 0;
-  }
-  return found;
+  return std::ranges::count(plan.runs_of(configuration), verdict,
+                            [this](std::size_t run) { return runs[run].verdict; });
 }
 
 std::vector<std::string> Summary::events_never_seen() const {
@@ -55,7 +52,7 @@ std::string Summary::text() const {
   std::string text;
   for (std::size_t i = 0; i < plan.configurations.size(); ++i) {
     text += fmt::format("{:<24} {} of {} passed\n", plan.configurations[i].name,
-                        count(Verdict::passed, i), plan.seeds);
+                        count(Verdict::passed, i), plan.runs_of(i).size());
   }
   text += fmt::format("{:<24} {} of {}\n", "events seen",
                       events.size() - events_never_seen().size(), events.size());

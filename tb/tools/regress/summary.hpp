@@ -15,6 +15,7 @@ struct Summary {
     Verdict verdict = Verdict::passed;
     std::string message;
     double seconds = 0;
+    std::string command = {};  ///< Repeats it, if it did not pass.
   };
   /// The runs that went wrong in one way.
   struct Problem {

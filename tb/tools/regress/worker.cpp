@@ -47,7 +47,8 @@ nlohmann::json report_in(const std::string& output) {
 }
 
 void read_report(const nlohmann::json& report, Result& result) {
-  result.size = report.value("messages", report.value("packets_sent", std::uint64_t{0}));
+  for (const char* key : {"delivered", "packets_sent", "messages"})
+    result.size = report.value(key, result.size);
   for (const char* group : {"counters", "coverage"}) {
     if (!report.contains(group)) continue;
     for (const auto& [name, count] : report[group].items()) {
@@ -72,6 +73,9 @@ void judge(const os::Outcome& outcome, const Task& task, Result& result) {
     result.message = fmt::format("it did not end within {} seconds", task.timeout_seconds);
   } else if (signal > 0) {
     result.message = fmt::format("it crashed: {}\n{}", strsignal(signal), output);
+  } else if (outcome.status == 0 && result.size == 0) {
+    result.verdict = Verdict::error;
+    result.message = "it sent no packet or message, so it checked nothing";
   } else if (outcome.status == 0) {
     result.verdict = Verdict::passed;
   } else {
@@ -96,24 +100,30 @@ std::string to_text(const nlohmann::json& json) {
 }
 
 Result run_once(const std::string& program, const Task& task) {
-  const os::ScratchFolder counts;
+  const os::ScratchFolder scratch;
   Arguments command{"env",
-                    "LEMNI_COVERAGE=" + (task.lines ? counts.path().string() : ""),
+                    "LEMNI_COVERAGE=" + (task.lines ? scratch.path().string() : ""),
                     "timeout",
                     "--foreground",
                     std::to_string(task.timeout_seconds),
                     program,
                     "cosim"};
+  const std::string folder = scratch / "";
+  if (!task.drawn.empty()) os::write_file(command.emplace_back(folder + "drawn.toml"), task.drawn);
   command.insert(command.end(), task.arguments.begin(), task.arguments.end());
   command.insert(command.end(), {"--seed", std::to_string(task.seed), "--json", "--no-waveform"});
   const auto start = std::chrono::steady_clock::now();
-  const os::Outcome outcome = os::run(command, task.folder);
+  os::Outcome outcome = os::run(command, task.folder);
+  // Messages must name a drawn scenario alike in all runs.
+  for (std::size_t at = 0; (at = outcome.output.find(folder, at)) != std::string::npos;) {
+    outcome.output.erase(at, folder.size());
+  }
 
-  Result result{.arguments = task.arguments};
+  Result result{.arguments = task.arguments, .drawn = task.drawn};
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   read_report(report_in(outcome.output), result);
   judge(outcome, task, result);
-  for (const auto& file : std::filesystem::directory_iterator(counts.path())) {
+  for (const auto& file : std::filesystem::directory_iterator(scratch.path())) {
     read_points(file, result.points);
   }
   return result;
