@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "lemni/common/random.hpp"
+#include "tb/bench/rdma/faulty_wire.hpp"
 #include "tests/check/traces.hpp"
 
 namespace lemni::test {
@@ -64,6 +65,32 @@ TEST(Workload, ItsOracleNoticesOneWrongPacketOfEachKind) {
   const auto dead = rdma::make_model_network();
   dead->wire = [](int, const rdma::Bytes&) {};
   EXPECT_THAT(rdma::run_workload(*dead, {.timeout = 0}).failure, HasSubstr("have not come"));
+}
+
+TEST(Workload, ItsOracleKnowsADatagramHoweverLongItWasQueued) {
+  const auto network = rdma::make_model_network();
+  const rdma::FaultyWire twice(*network, {.repeat = 1}, 1);
+  const rdma::WorkloadResult result = rdma::run_workload(*network, {.messages = 4000,
+                                                                    .rc = 0,
+                                                                    .uc = 0,
+                                                                    .xrc = 0,
+                                                                    .loopback = 0,
+                                                                    .min_bytes = 8,
+                                                                    .max_bytes = 50,
+                                                                    .lossy = true});
+  EXPECT_EQ(result.failure, "");
+  EXPECT_GT(result.coverage.at("unreliable arrivals"), 256);
+}
+
+TEST(Workload, ItNeverNeedsMoreRegionsThanAnAdapterHas) {
+  const rdma::WorkloadResult result = rdma::run_workload(
+      *rdma::make_model_network(), {.messages = 4000,
+                                    .rc = 200,
+                                    .operations = {host::SendOpcode::send_invalidate},
+                                    .max_bytes = 10,
+                                    .outstanding = 1024});
+  EXPECT_EQ(result.failure, "");
+  EXPECT_EQ(result.messages, 4000);
 }
 
 TEST(Workload, TheProtocolCheckerFindsNoBrokenRuleInItFromAnyStartOrSide) {

@@ -7,11 +7,9 @@
 
 #include "cmodel/os/output.hpp"
 #include "cmodel/runtime/capture/capture_writer.hpp"
-#include "lemni/check/event_checker.hpp"
 #include "lemni/check/monitor.hpp"
 #include "lemni/common/error.hpp"
 #include "lemni/link/packet.hpp"
-#include "tb/bench/harness/mismatch.hpp"
 #include "tb/report/report.hpp"
 
 namespace lemni::rdma {
@@ -121,10 +119,11 @@ ScenarioReport run_scenario(const Scenario& scenario) {
     try {
       run_on(*network, scenario, watcher, report);
       report.work.coverage.merge(network->counters());
-    } catch (const check::Divergence& divergence) {
-      report.failures.emplace_back(divergence.what());
-    } catch (const tb::Mismatch& mismatch) {
-      report.failures.emplace_back(mismatch.what());
+    } catch (const InputError&) {
+      throw;
+    } catch (const std::runtime_error& fault) {
+      // The RTL left the model, or broke an assertion or a rule of its buses.
+      report.failures.emplace_back(fault.what());
     }
     for (int side = 0; side < network->sides(); ++side) {
       report.cycles = std::max(report.cycles, network->adapter(side).cycles());

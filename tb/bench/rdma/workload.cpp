@@ -157,16 +157,24 @@ void WorkloadRun::received(Flow& flow, const host::Completion& completion) {
   result_.any_arrived = true;
   if (spec_.lossy && !flow.is_reliable()) {
     ++result_.coverage["unreliable arrivals"];
-    return insist(std::ranges::any_of(flow.arriving, matches),
-                  "side {}, QP {}: received {} bytes that nobody sent", flow.to, flow.receiver,
-                  completion.bytes);
+    const auto found = std::ranges::find_if(flow.arriving, matches);
+    insist(found != flow.arriving.end(), "side {}, QP {}: received {} bytes that nobody sent",
+           flow.to, flow.receiver, completion.bytes);
+    // Any number may still be queued behind it, but it has passed only a few.
+    constexpr std::ptrdiff_t kMostPassed = 256;
+    if (found - flow.arriving.begin() > kMostPassed)
+      flow.arriving.erase(flow.arriving.begin(), found - kMostPassed);
+    return;
   }
   insist(!flow.arriving.empty() && matches(flow.arriving.front()),
          "side {}, QP {}: received {} bytes that are not the next message", flow.to, flow.receiver,
          completion.bytes);
   const Message& message = flow.arriving.front();
   if (message.cell) check_cell(flow.to, flow, message);
-  if (completion.invalidated) to.driver.deregister_region(*completion.invalidated);
+  if (completion.invalidated) {
+    to.driver.deregister_region(*completion.invalidated);
+    --to.invalidatable;
+  }
   flow.arriving.pop_front();
   --awaited_;
 }

@@ -25,9 +25,9 @@ void WorkloadRun::post_batch(Flow& flow) {
       std::max(flow.sent.size(), forgets_arrivals ? 0 : flow.arriving.size());
   const std::size_t cells =
       std::min(from.cells.free_cells(), sides_[flow.to].cells.free_cells() / 2);
-  const std::size_t count =
-      std::min<std::uint64_t>({1 + random_.below(4), kDepth - queued, cells,
-                               spec_.outstanding - from.outstanding, spec_.messages - posted_});
+  const std::size_t count = std::min<std::uint64_t>(
+      {1 + random_.below(4), kDepth - queued, cells, spec_.outstanding - from.outstanding,
+       spec_.messages - posted_, kMostInvalidatable - sides_[flow.to].invalidatable});
   if (count == 0) return;
   std::vector<host::SendRequest> requests(count);
   std::vector<std::vector<host::Sge>> lists(count);
@@ -120,6 +120,7 @@ WorkloadRun::Message WorkloadRun::make_message(Flow& flow, host::SendRequest& re
     aim_at(to.mirror.sge(request.remote_address, length));
   } else if (opcode == SendOpcode::send_invalidate) {
     message.immediate = to.driver.register_region({.pd = to.pd, .invalidatable = true});
+    ++to.invalidatable;
   }
   request.id = message.id;
   request.opcode = opcode;
@@ -141,11 +142,9 @@ WorkloadRun::Message WorkloadRun::make_message(Flow& flow, host::SendRequest& re
 }
 
 void WorkloadRun::expect_receive(Flow& flow, const Message& message) {
-  constexpr std::size_t kRemembered = 256;
   constexpr int kLatestNs = 40'000;
   flow.arriving.push_back(message);
   if (spec_.lossy && !flow.is_reliable()) {
-    if (flow.arriving.size() > kRemembered) flow.arriving.pop_front();
     if (flow.receives_posted >= kSpareReceives) return;
   } else {
     ++awaited_;

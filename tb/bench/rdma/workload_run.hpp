@@ -21,6 +21,8 @@ class WorkloadRun {
  private:
   static constexpr std::uint32_t kDepth = 16, kInlineBytes = 96, kQkey = 0x1234abcd;
   static constexpr std::uint32_t kSpareReceives = 4;
+  /// Of an adapter's 1,024 regions.
+  static constexpr std::uint32_t kMostInvalidatable = 1000;
   /// A DC target waits 2^kLinger ACK timeouts for a silent initiator.
   static constexpr int kLinger = 4;
 
@@ -69,6 +71,7 @@ class WorkloadRun {
     std::map<std::array<std::uint32_t, 3>, Flow*> by_receiver;
     std::map<std::uint64_t, Flow*> by_request;
     std::uint32_t outstanding = 0, counters_used = 0;
+    std::uint32_t invalidatable = 0;  // regions that wait for their SEND with Invalidate
   };
   struct LateReceive {
     std::uint64_t due_ns;

@@ -132,7 +132,8 @@ class Draw {
             std::min(room, random_.chance(0.2) ? up_to(longest, 0)
                                                : static_cast<std::uint32_t>(random_.between(
                                                      0, static_cast<int>(longest)))));
-    if (random_.chance(0.25))
+    // If all UC messages were long, a lossy wire would let none through.
+    if (random_.chance(0.3) && (work_.uc == 0 || work_.max_bytes < 3000))
       work_.min_bytes = set("min_bytes", work_.max_bytes - up_to(work_.max_bytes, 0));
     if (random_.chance(0.5)) work_.mtu = set("mtu", 256U << random_.below(5));
     if (random_.chance(0.7)) work_.sges = set("sges", up_to(29));
@@ -151,7 +152,7 @@ class Draw {
     } else if (random_.chance(0.55)) {
       lossy_ = true;
       share("loss", 0.7, 0.03);
-      share("repeat", 0.6, 0.1);
+      share("repeat", 0.6, work_.rc + work_.xrc + work_.dc + work_.rd == 0 ? 0.5 : 0.1);
       share("reorder", 0.6, 0.02);
     }
   }
