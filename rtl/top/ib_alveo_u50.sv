@@ -110,7 +110,7 @@ module ib_alveo_u50 #(
   logic [2:0] awsize, arsize, arid;
   logic [1:0] awburst, arburst, bresp, rresp, wqe_arid, unused_arburst;
   logic awvalid, awready, wvalid, wready, wlast, bvalid, bready;
-  logic arvalid, arready, rvalid, rready, rlast, interrupt;
+  logic arvalid, arready, rvalid, rready, rlast, interrupt, unused_idle, unused_timing;
   logic [1:0][47:0] araddrs;
   logic [1:0][7:0] arlens;
   logic [1:0][2:0] arsizes;
@@ -138,7 +138,7 @@ module ib_alveo_u50 #(
     .mem_awsize_o(awsize), .mem_awburst_o(awburst), .mem_wvalid_o(wvalid), .mem_wready_i(wready),
     .mem_wdata_o(wdata), .mem_wstrb_o(wstrb), .mem_wlast_o(wlast),
     .mem_bvalid_i(bvalid), .mem_bready_o(bready), .mem_bresp_i(bresp),
-    .state_o(state), .speed_o(unused_speed),
+    .state_o(state), .speed_o(unused_speed), .idle_o(unused_idle), .timing_o(unused_timing),
     .tx_clk_i(tx_clk), .tx_words_o(tx_words), .tx_enable_o(tx_enable),
     .rx_clk_i(rx_clk), .rx_words_i(rx_words)
   );

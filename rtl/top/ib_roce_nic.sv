@@ -104,44 +104,42 @@ module ib_roce_nic #(
   input  logic         user_rx_tready_i,
   output logic [511:0] user_rx_tdata_o,
   output logic [63:0]  user_rx_tkeep_o,
-  output logic         user_rx_tlast_o
-);
-  localparam int PORT = 0, TRANSPORT = 1;
+  output logic         user_rx_tlast_o,
 
-  logic [1:0] write_valid, write_ready, bvalid, bready, arvalid, arready, rvalid;
-  logic [1:0][1:0] bresp, rresp;
-  logic [1:0][31:0] rdata;
+  // The transport's. The port may still hold frames, and needs its clock for those and for pauses.
+  output logic         idle_o,
+  output logic         timing_o
+);
+  ib_axi_pkg::lite_request_t to_port, to_transport;
+  ib_axi_pkg::lite_response_t from_port, from_transport;
 
   ib_register_split u_split (
-    .clk_i, .rst_i,
-    .awvalid_i(reg_awvalid_i), .awready_o(reg_awready_o), .awaddr_i(reg_awaddr_i),
-    .wvalid_i(reg_wvalid_i), .wready_o(reg_wready_o),
-    .bvalid_o(reg_bvalid_o), .bready_i(reg_bready_i), .bresp_o(reg_bresp_o),
-    .arvalid_i(reg_arvalid_i), .arready_o(reg_arready_o), .read_upper_i(reg_araddr_i[12]),
-    .rvalid_o(reg_rvalid_o), .rready_i(reg_rready_i), .rdata_o(reg_rdata_o), .rresp_o(reg_rresp_o),
-    .writes_o(write_valid), .written_i(write_ready),
-    .bvalids_i(bvalid), .breadys_o(bready), .bresps_i(bresp),
-    .arvalids_o(arvalid), .arreadys_i(arready), .rvalids_i(rvalid), .rdatas_i(rdata), .rresps_i(rresp)
+    .clk_i, .rst_i, .write_upper_i(reg_awaddr_i[12]), .read_upper_i(reg_araddr_i[12]),
+    .host_i({reg_awvalid_i, reg_awaddr_i[11:0], reg_wvalid_i, reg_wdata_i, reg_wstrb_i,
+             reg_bready_i, reg_arvalid_i, reg_araddr_i[11:0], reg_rready_i}),
+    .host_o({reg_awready_o, reg_wready_o, reg_bvalid_o, reg_bresp_o,
+             reg_arready_o, reg_rvalid_o, reg_rdata_o, reg_rresp_o}),
+    .port_o(to_port), .port_i(from_port), .transport_o(to_transport), .transport_i(from_transport)
   );
 
   logic tx_tvalid, tx_tready, tx_tlast, rx_tvalid, rx_tready, rx_tlast, unused_event_valid;
   logic [511:0] tx_tdata, rx_tdata;
   logic [63:0] tx_tkeep, rx_tkeep;
-  logic [1:0] unused_wready;
   ib_host_pkg::event_t unused_event;
 
   ib_transport #(
     .QPS(QPS), .RQS(RQS), .CQS(CQS), .KEYS(KEYS), .PAGES(PAGES), .PATHS(PATHS), .MEMBERS(MEMBERS),
     .WINDOW(WINDOW), .DYNAMIC(DYNAMIC), .CONGESTION(CONGESTION), .TICK_CYCLES(TICK_CYCLES)
   ) u_transport (
-    .reg_awvalid_i(write_valid[TRANSPORT]), .reg_awready_o(write_ready[TRANSPORT]),
-    .reg_awaddr_i(reg_awaddr_i[11:0]),
-    .reg_wvalid_i(write_valid[TRANSPORT]), .reg_wready_o(unused_wready[TRANSPORT]),
-    .reg_bvalid_o(bvalid[TRANSPORT]), .reg_bready_i(bready[TRANSPORT]),
-    .reg_bresp_o(bresp[TRANSPORT]),
-    .reg_arvalid_i(arvalid[TRANSPORT]), .reg_arready_o(arready[TRANSPORT]),
-    .reg_araddr_i(reg_araddr_i[11:0]),
-    .reg_rvalid_o(rvalid[TRANSPORT]), .reg_rdata_o(rdata[TRANSPORT]), .reg_rresp_o(rresp[TRANSPORT]),
+    .reg_awvalid_i(to_transport.awvalid), .reg_awaddr_i(to_transport.awaddr),
+    .reg_wvalid_i(to_transport.wvalid), .reg_bready_i(to_transport.bready),
+    .reg_wdata_i(to_transport.wdata), .reg_wstrb_i(to_transport.wstrb),
+    .reg_arvalid_i(to_transport.arvalid), .reg_araddr_i(to_transport.araddr),
+    .reg_rready_i(to_transport.rready), .reg_awready_o(from_transport.awready),
+    .reg_wready_o(from_transport.wready), .reg_bvalid_o(from_transport.bvalid),
+    .reg_bresp_o(from_transport.bresp), .reg_arready_o(from_transport.arready),
+    .reg_rvalid_o(from_transport.rvalid), .reg_rdata_o(from_transport.rdata),
+    .reg_rresp_o(from_transport.rresp),
     .tx_tvalid_o(tx_tvalid), .tx_tready_i(tx_tready), .tx_tdata_o(tx_tdata), .tx_tkeep_o(tx_tkeep),
     .tx_tlast_o(tx_tlast),
     .rx_tvalid_i(rx_tvalid), .rx_tready_o(rx_tready), .rx_tdata_i(rx_tdata), .rx_tkeep_i(rx_tkeep),
@@ -158,12 +156,15 @@ module ib_roce_nic #(
     .tx_tlast_i(tx_tlast),
     .rx_tvalid_o(rx_tvalid), .rx_tready_i(rx_tready), .rx_tdata_o(rx_tdata), .rx_tkeep_o(rx_tkeep),
     .rx_tlast_o(rx_tlast),
-    .reg_awvalid_i(write_valid[PORT]), .reg_awready_o(write_ready[PORT]),
-    .reg_awaddr_i(reg_awaddr_i[11:0]),
-    .reg_wvalid_i(write_valid[PORT]), .reg_wready_o(unused_wready[PORT]),
-    .reg_bvalid_o(bvalid[PORT]), .reg_bready_i(bready[PORT]), .reg_bresp_o(bresp[PORT]),
-    .reg_arvalid_i(arvalid[PORT]), .reg_arready_o(arready[PORT]), .reg_araddr_i(reg_araddr_i[11:0]),
-    .reg_rvalid_o(rvalid[PORT]), .reg_rdata_o(rdata[PORT]), .reg_rresp_o(rresp[PORT]),
+    .reg_awvalid_i(to_port.awvalid), .reg_awaddr_i(to_port.awaddr),
+    .reg_wvalid_i(to_port.wvalid), .reg_bready_i(to_port.bready),
+    .reg_wdata_i(to_port.wdata), .reg_wstrb_i(to_port.wstrb),
+    .reg_arvalid_i(to_port.arvalid), .reg_araddr_i(to_port.araddr),
+    .reg_rready_i(to_port.rready), .reg_awready_o(from_port.awready),
+    .reg_wready_o(from_port.wready), .reg_bvalid_o(from_port.bvalid),
+    .reg_bresp_o(from_port.bresp), .reg_arready_o(from_port.arready),
+    .reg_rvalid_o(from_port.rvalid), .reg_rdata_o(from_port.rdata),
+    .reg_rresp_o(from_port.rresp),
     .*
   );
 endmodule

@@ -91,8 +91,13 @@ module ib_transport #(
 
   // The core's events in order, for a checker.
   output logic                event_valid_o,
-  output ib_host_pkg::event_t event_o
+  output ib_host_pkg::event_t event_o,
+
+  // While it is idle and no timer runs, its clock may stop until the next register access or packet.
+  output logic         idle_o,
+  output logic         timing_o
 );
+  import ib_axi_pkg::*;
   import ib_host_pkg::*;
   import ib_mover_pkg::*;
 
@@ -111,6 +116,33 @@ module ib_transport #(
   assign {wqe_arsize_o, mem_arsize_o, mem_awsize_o} = {3{SIZE_64_BYTES}};
   assign {wqe_arburst_o, mem_arburst_o, mem_awburst_o} = {3{BURST_INCR}};
 
+  lite_request_t reg_request;
+  lite_response_t reg_response;
+  read_request_t wqe_request, read_request;
+  read_response_t wqe_response, read_response;
+  write_request_t write_request;
+  write_response_t write_response;
+  logic [1:0] unused_arid;
+
+  assign reg_request = {
+    reg_awvalid_i, reg_awaddr_i, reg_wvalid_i, reg_wdata_i, reg_wstrb_i, reg_bready_i,
+    reg_arvalid_i, reg_araddr_i, reg_rready_i
+  };
+  assign {
+    reg_awready_o, reg_wready_o, reg_bvalid_o, reg_bresp_o,
+    reg_arready_o, reg_rvalid_o, reg_rdata_o, reg_rresp_o
+  } = reg_response;
+  assign {wqe_rready_o, wqe_arvalid_o, wqe_arid_o, wqe_arlen_o, wqe_araddr_o} = wqe_request;
+  assign {mem_rready_o, mem_arvalid_o, unused_arid, mem_arlen_o, mem_araddr_o} = read_request;
+  assign {
+    mem_bready_o, mem_awvalid_o, mem_awlen_o, mem_awaddr_o,
+    mem_wvalid_o, mem_wlast_o, mem_wstrb_o, mem_wdata_o
+  } = write_request;
+  assign wqe_response =
+      {wqe_arready_i, wqe_rvalid_i, wqe_rid_i, |wqe_rresp_i, wqe_rlast_i, wqe_rdata_i};
+  assign read_response = {mem_arready_i, mem_rvalid_i, 2'b00, |mem_rresp_i, mem_rlast_i, mem_rdata_i};
+  assign write_response = {mem_awready_i, mem_wready_i, mem_bvalid_i, |mem_bresp_i};
+
   logic doorbell_valid, doorbell_ready, command_valid, command_done, clearing, refused;
   doorbell_t doorbell;
   logic [3:0] command, qp_state;
@@ -121,35 +153,41 @@ module ib_transport #(
   ib_dma_pkg::table_write_t tables;
   ib_congestion_pkg::window_access_t window_access;
   ib_congestion_pkg::window_reply_t window_reply;
-  logic dropped, p_key_violation, q_key_violation, notice_lost, wqe_error, memory_error;
+  logic dropped, p_key_violation, q_key_violation, notice_lost, memory_error_q;
+  logic host_writes, registers_busy, core_busy, movers_busy, timer_expired;
 
-  assign memory_error = wqe_error || mem_rvalid_i && mem_rresp_i != '0 ||
-      mem_bvalid_i && mem_bresp_i != '0;
+  always_ff @(posedge clk_i) begin
+    memory_error_q <= !rst_i && (wqe_response.rvalid && wqe_response.rfailed ||
+        read_response.rvalid && read_response.rfailed ||
+        write_response.bvalid && write_response.bfailed);
+  end
+
+  ib_idle_watch u_idle (
+    .clk_i, .rst_i, .idle_o, .busy_i(registers_busy || core_busy || movers_busy),
+    .prompted_i(reg_awvalid_i || reg_arvalid_i || rx_tvalid_i || timer_expired)
+  );
 
   ib_host_registers #(
     .QPS(QPS), .RQS(RQS), .CQS(CQS), .KEYS(KEYS), .PAGES(PAGES), .PATHS(PATHS), .MEMBERS(MEMBERS),
     .WINDOW(WINDOW), .DYNAMIC(DYNAMIC)
   ) u_registers (
-    .clk_i, .rst_i,
-    .awvalid_i(reg_awvalid_i), .awready_o(reg_awready_o), .awaddr_i(reg_awaddr_i),
-    .wvalid_i(reg_wvalid_i), .wready_o(reg_wready_o), .wdata_i(reg_wdata_i), .wstrb_i(reg_wstrb_i),
-    .bvalid_o(reg_bvalid_o), .bready_i(reg_bready_i), .bresp_o(reg_bresp_o),
-    .arvalid_i(reg_arvalid_i), .arready_o(reg_arready_o), .araddr_i(reg_araddr_i),
-    .rvalid_o(reg_rvalid_o), .rready_i(reg_rready_i), .rdata_o(reg_rdata_o), .rresp_o(reg_rresp_o),
+    .clk_i, .rst_i, .bus_i(reg_request), .bus_o(reg_response),
+    .host_writes_o(host_writes), .busy_o(registers_busy),
     .doorbell_valid_o(doorbell_valid), .doorbell_ready_i(doorbell_ready), .doorbell_o(doorbell),
     .command_valid_o(command_valid), .command_o(command), .number_o(number), .mailbox_o(argument),
     .command_done_i(command_done), .clearing_i(clearing), .refused_i(refused),
     .qp_state_i(qp_state), .qp_send_psn_i(qp_send_psn), .qp_receive_psn_i(qp_receive_psn),
     .rq_limit_i(rq_limit), .tables_o(tables), .lid_o(lid), .lmc_o(lmc),
     .window_o(window_access), .window_i(window_reply),
-    .faults_i({memory_error, notice_lost}), .drops_i({q_key_violation, p_key_violation, dropped})
+    .faults_i({memory_error_q, notice_lost}), .drops_i({q_key_violation, p_key_violation, dropped})
   );
 
-  logic movers_idle, packet_valid, packet_ready, gather_valid, gather_ready, gather_room;
-  logic reply_room, scatter_valid, scatter_ready, atomic_valid;
+  logic movers_idle, packet_valid, packet_ready, gather_valid, movers_ready, gather_room;
+  logic reply_room, scatter_valid, atomic_valid, failure_valid, failure_take;
   packet_t packet;
   gather_t gather;
   scatter_t scatter;
+  stake_t stake, failure;
   logic [63:0] atomic_original;
 
   ib_transport_core #(
@@ -157,6 +195,7 @@ module ib_transport #(
     .CONGESTION(CONGESTION), .TICK_CYCLES(TICK_CYCLES)
   ) u_core (
     .clk_i, .rst_i, .hurry_i, .window_i(window_access), .window_o(window_reply),
+    .busy_o(core_busy), .timing_o, .expired_o(timer_expired), .host_writes_i(host_writes),
     .doorbell_valid_i(doorbell_valid), .doorbell_ready_o(doorbell_ready), .doorbell_i(doorbell),
     .command_valid_i(command_valid), .command_i(command), .command_number_i(number),
     .mailbox_i(argument), .command_done_o(command_done), .refused_o(refused),
@@ -164,33 +203,28 @@ module ib_transport #(
     .rq_limit_o(rq_limit), .clearing_o(clearing), .movers_idle_i(movers_idle),
     .packet_valid_i(packet_valid), .packet_ready_o(packet_ready), .packet_i(packet),
     .gather_valid_o(gather_valid), .gather_o(gather),
-    .gather_ready_i(gather_ready), .gather_room_i(gather_room), .reply_room_i(reply_room),
-    .scatter_valid_o(scatter_valid), .scatter_o(scatter), .scatter_ready_i(scatter_ready),
+    .movers_ready_i(movers_ready), .gather_room_i(gather_room), .reply_room_i(reply_room),
+    .scatter_valid_o(scatter_valid), .scatter_o(scatter), .stake_o(stake),
+    .failure_valid_i(failure_valid), .failure_take_o(failure_take), .failure_i(failure),
     .atomic_valid_i(atomic_valid), .atomic_original_i(atomic_original),
     .dropped_o(dropped), .p_key_violation_o(p_key_violation), .q_key_violation_o(q_key_violation),
-    .memory_error_o(wqe_error), .event_valid_o, .event_o,
-    .wqe_arvalid_o, .wqe_arready_i, .wqe_arid_o, .wqe_araddr_o, .wqe_arlen_o,
-    .wqe_rvalid_i, .wqe_rready_o, .wqe_rid_i, .wqe_rdata_i, .wqe_rresp_i, .wqe_rlast_i
+    .event_valid_o, .event_o, .wqe_o(wqe_request), .wqe_i(wqe_response)
   );
 
   ib_movers #(
-    .CQS(CQS), .PAGES(PAGES), .PATHS(PATHS), .MEMBERS(MEMBERS), .DYNAMIC(DYNAMIC)
+    .QPS(QPS), .CQS(CQS), .PAGES(PAGES), .PATHS(PATHS), .MEMBERS(MEMBERS), .DYNAMIC(DYNAMIC)
   ) u_movers (
-    .clk_i, .rst_i, .lid_i(lid), .lmc_i(lmc),
+    .clk_i, .rst_i, .lid_i(lid), .lmc_i(lmc), .busy_o(movers_busy),
     .tables_i(tables), .number_i(number), .mailbox_i(argument), .idle_o(movers_idle),
     .packet_valid_o(packet_valid), .packet_ready_i(packet_ready), .packet_o(packet),
     .gather_valid_i(gather_valid), .gather_i(gather),
-    .gather_ready_o(gather_ready), .gather_room_o(gather_room), .reply_room_o(reply_room),
-    .scatter_valid_i(scatter_valid), .scatter_i(scatter), .scatter_ready_o(scatter_ready),
+    .ready_o(movers_ready), .gather_room_o(gather_room), .reply_room_o(reply_room),
+    .scatter_valid_i(scatter_valid), .scatter_i(scatter), .stake_i(stake),
+    .failure_valid_o(failure_valid), .failure_take_i(failure_take), .failure_o(failure),
     .atomic_valid_o(atomic_valid), .atomic_original_o(atomic_original),
     .notice_lost_o(notice_lost), .interrupt_o,
     .tx_tvalid_o, .tx_tready_i, .tx_tdata_o, .tx_tkeep_o, .tx_tlast_o,
     .rx_tvalid_i, .rx_tready_o, .rx_tdata_i, .rx_tkeep_i, .rx_tlast_i,
-    .arvalid_o(mem_arvalid_o), .arready_i(mem_arready_i), .araddr_o(mem_araddr_o),
-    .arlen_o(mem_arlen_o), .rvalid_i(mem_rvalid_i), .rready_o(mem_rready_o), .rdata_i(mem_rdata_i),
-    .rlast_i(mem_rlast_i), .awvalid_o(mem_awvalid_o), .awready_i(mem_awready_i),
-    .awaddr_o(mem_awaddr_o), .awlen_o(mem_awlen_o), .wvalid_o(mem_wvalid_o),
-    .wready_i(mem_wready_i), .wdata_o(mem_wdata_o), .wstrb_o(mem_wstrb_o), .wlast_o(mem_wlast_o),
-    .bvalid_i(mem_bvalid_i), .bready_o(mem_bready_o)
+    .read_o(read_request), .read_i(read_response), .write_o(write_request), .write_i(write_response)
   );
 endmodule

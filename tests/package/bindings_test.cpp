@@ -165,6 +165,24 @@ TEST(CInterface, APacketThatDoesNotFitIsKeptForTheNextCall) {
   EXPECT_EQ(lemni_adapter_transmit(adapter, packet.data(), 134), 0);
 }
 
+TEST(CInterface, ASendFromOutsideHostMemoryFailsAndMakesNoPacket) {
+  const Owned owner = own(lemni_adapter_open());
+  lemni_handle* adapter = owner.get();
+  constexpr std::uint64_t kNowhere = 0x1000;
+  std::uint32_t key = 0, size = 0, immediate = 0;
+  lemni_verbs_start(adapter, 1);
+  lemni_verbs_register(adapter, kNowhere, 100, &key);
+  const int qp = lemni_verbs_create_qp(adapter, LEMNI_UD);
+  lemni_verbs_connect(adapter, qp, 2, 5, 0, 0, 4096, 0x1234);
+  ASSERT_EQ(lemni_verbs_post_send(adapter, qp, 1, LEMNI_SEND, kNowhere, 100, key, 0, 0, 0, 0), 1);
+  Bytes packet(LEMNI_MAX_PACKET_BYTES);
+  EXPECT_EQ(lemni_adapter_transmit(adapter, packet.data(), LEMNI_MAX_PACKET_BYTES), 0);
+  std::uint64_t id = 0;
+  int status = 0, opcode = 0;
+  ASSERT_EQ(lemni_verbs_poll(adapter, &id, &status, &opcode, &size, &immediate), 1);
+  EXPECT_EQ(status, 4) << "IBV_WC_LOC_PROT_ERR";
+}
+
 TEST(Dpi, EveryFunctionWorksFromSystemVerilog) {
   tb::Simulator bench(
       test::with_dpi("dpi_calls", os::read_file(os::source_root() / "tests/package/dpi_calls.sv")));

@@ -66,6 +66,9 @@ class Platform : public sc_core::sc_module, public RegisterBus, public PlainMemo
     const sc_core::sc_time latency(50, sc_core::SC_NS);
     if (access_ == Access::waiting) wait(latency);
     if (access_ == Access::annotated) delay += latency;
+    if (payload.get_address() >= bytes.size()) {
+      return payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
+    }
     const std::span data(payload.get_data_ptr(), payload.get_data_length());
     payload.is_read() ? PlainMemory::read(payload.get_address(), data)
                       : PlainMemory::write(payload.get_address(), data);

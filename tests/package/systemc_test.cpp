@@ -100,6 +100,21 @@ host::Status await(Platform& platform, Connection& connection) {
   }
 }
 
+TEST_P(SystemC, AnErrorResponseOfMemoryFailsTheWorkRequest) {
+  Platform a("a", GetParam()), b("b", GetParam());
+  a.adapter.connect(b.adapter);
+  std::optional<host::Status> status;
+  sc_spawn([&] {
+    Connection near(a, a, 0, 64), far(b, b, 1, 64);
+    far.address = b.bytes.size();
+    far.buffer.key = far.driver.register_region({far.pd, host::kAllAccess, far.address, 64});
+    EXPECT_TRUE(near.write_to(far));
+    status = await(a, near);
+  });
+  sc_start();
+  EXPECT_EQ(status, host::Status::remote_operation_error);
+}
+
 TEST_P(SystemC, TwoAdaptersWriteToEachOtherInTheTimeThatTheLinkNeeds) {
   constexpr std::uint32_t kBytes = 100'000;
   Platform a("a", GetParam()), b("b", GetParam());

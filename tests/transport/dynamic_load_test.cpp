@@ -341,7 +341,8 @@ TEST(DynamicRates, DcPaysARoundTripForEachBatchAndRdOneForEachMessage) {
     const std::uint64_t rd = cycles_to_write(QpType::rd, count, bytes);
     std::printf("%2d x %5d bytes: RC %lu, DC %lu, RD %lu cycles\n", count, bytes, rc, dc, rd);
     EXPECT_LT(dc, rc + 100 + 3 * count);
-    EXPECT_LT(rd, rc + 250 * count);
+    // A last packet is read whole before it leaves, and written whole before its ACK.
+    EXPECT_LT(rd, rc + (250 + 2 * std::min<int>(bytes, 4096) / kBeatBytes) * count);
   }
 }
 

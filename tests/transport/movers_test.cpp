@@ -230,20 +230,6 @@ TEST(Movers, RandomBellsFireAndOverrunSmallQueuesAsInTheModel) {
               testing::IsSupersetOf({host::EventType::completion, host::EventType::cq_overrun}));
 }
 
-TEST(Movers, AnErrorResponseOfMemoryIsRecordedUntilTheHostClearsIt) {
-  RtlRig rig(make_rtl_network());
-  const auto qps = rig.connect();
-  rig.adapter(1).memory_timing().fails = true;
-  const host::Sge sge = rig.sge(0, 0, 8);
-  for (const SendOpcode opcode : {SendOpcode::write, SendOpcode::read}) {
-    EXPECT_EQ(rig.adapter(1).read(at(Register::faults)), 0);
-    rig.post(0, qps, rig.request(0, opcode, {&sge, 1}));
-    rig.await_completions(0, 1);
-    EXPECT_EQ(rig.adapter(1).read(at(Register::faults)), 2);
-    rig.adapter(1).write(at(Register::faults), 0);
-  }
-}
-
 TEST(Movers, PacketsCutOrPaddedToAnyLengthAreDroppedAndCounted) {
   host::SparseMemory memory;
   RtlAdapter adapter(memory);

@@ -92,8 +92,14 @@ class RtlRig {
       network_->cycle();
     }
   }
+  /// Until both adapters are idle, and have been for as long as a packet can be between them.
   void settle() {
-    run_until([this] { return adapter(0).quiet() && adapter(1).quiet(); });
+    constexpr int kLongestFlight = 128;
+    int flown = 0;
+    run_until([&] {
+      flown = adapter(0).quiet() && adapter(1).quiet() ? flown + 1 : 0;
+      return flown > kLongestFlight;
+    });
   }
   /// Throws if one of them is a failure.
   void await_completions(int side, std::size_t count) {

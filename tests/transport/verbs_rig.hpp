@@ -25,9 +25,9 @@ using rdma::Bytes;
 enum class Built : std::uint8_t { model, rtl };
 
 inline std::unique_ptr<rdma::Network> make_network(Built built,
-                                                   const transport::Capacity& capacity = {}) {
-  if (built == Built::model) return rdma::make_model_network(capacity);
-  return rdma::make_rtl_network({capacity});
+                                                   const rdma::RtlOptions& options = {}) {
+  if (built == Built::model) return rdma::make_model_network(options.capacity);
+  return rdma::make_rtl_network(options);
 }
 
 #define LEMNI_ON_MODEL_AND_RTL(Suite)                                          \
@@ -63,7 +63,8 @@ class VerbsRig : public testing::TestWithParam<Built> {
   using Pair = std::array<host::Qpn, 2>;
 
   explicit VerbsRig(const transport::Capacity& capacity = {})
-      : network(make_network(GetParam(), capacity)) {
+      : VerbsRig(make_network(GetParam(), {capacity})) {}
+  explicit VerbsRig(std::unique_ptr<rdma::Network> made) : network(std::move(made)) {
     Random random(1);
     for (End& end : ends) {
       Bytes bytes(kBufferBytes);

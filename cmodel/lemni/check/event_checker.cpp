@@ -53,7 +53,7 @@ EventChecker::EventChecker(transport::Dma& memory, const transport::Capacity& ca
       capacity_(capacity),
       tick_cycles_(tick_cycles),
       exact_(exact),
-      engine_(model_view_, capacity,
+      engine_(payloads_, rings_, capacity,
               {[](std::uint32_t /*qp*/) {},
                [this](std::uint32_t qp, std::optional<std::uint64_t> ns) { set_timer(qp, ns); },
                [this](std::uint32_t qp, const transport::News& news, const transport::QpSetup&) {
@@ -70,12 +70,29 @@ void EventChecker::fail(const std::string& what) const {
 
 bool EventChecker::settled() const {
   return arrivals_.empty() && doorbells_.empty() && to_link_.empty() && to_self_.empty() &&
-         writes_.empty() && early_.empty();
+         payloads_.writes.empty() && rings_.writes.empty() && early_.empty();
+}
+
+void EventChecker::idle(bool timing) const {
+  if (!checks_) return;
+  if (!settled()) fail("it says that it is idle, and has work");
+  if (timing != timers_run()) fail("it is wrong about whether a timer runs");
+}
+
+void EventChecker::access_memory(const auto& access) {
+  try {
+    access();
+  } catch (const transport::DmaError& error) {
+    if (exact_) fail(fmt::format("{}, and `exact` allows no error of memory", error.what()));
+    checks_ = false;
+    early_.clear();
+    throw;
+  }
 }
 
 void EventChecker::ModelView::read(std::uint64_t address, std::span<std::uint8_t> bytes) {
-  checker.memory_.read(address, bytes);
-  for (const Write& write : checker.writes_) {
+  checker.access_memory([&] { checker.memory_.read(address, bytes); });
+  for (const Write& write : writes) {
     const std::uint64_t first = std::max(address, write.address + write.landed);
     const std::uint64_t end = std::min(address + bytes.size(), write.address + write.bytes.size());
     if (first < end) {
@@ -86,26 +103,32 @@ void EventChecker::ModelView::read(std::uint64_t address, std::span<std::uint8_t
 
 void EventChecker::ModelView::write(std::uint64_t address, std::span<const std::uint8_t> bytes) {
   if (bytes.empty()) return;
-  checker.writes_.push_back({address, {bytes.begin(), bytes.end()}, 0, checker.events_});
+  writes.push_back({address, {bytes.begin(), bytes.end()}, 0, checker.events_});
 }
 
 void EventChecker::RtlView::read(std::uint64_t address, std::span<std::uint8_t> bytes) {
-  checker.memory_.read(address, bytes);
+  checker.access_memory([&] { checker.memory_.read(address, bytes); });
 }
 
 void EventChecker::RtlView::write(std::uint64_t address, std::span<const std::uint8_t> bytes) {
-  if (checker.writes_.empty()) {
-    checker.match_at_next_event([this, address, copy = Bytes(bytes.begin(), bytes.end())] {
-      checker.match(address, copy);
-    });
-  } else {
-    checker.match(address, bytes);
-  }
-  checker.memory_.write(address, bytes);
+  checker.access_memory([&] { checker.memory_.write(address, bytes); });
+  if (!checker.checks_) return;
+  if (!checker.writes_due_at(address).empty()) return checker.match(address, bytes);
+  checker.match_at_next_event(
+      [this, address, copy = Bytes(bytes.begin(), bytes.end())] { checker.match(address, copy); });
+}
+
+/// An entry of a ring is due once the payloads of its own and all earlier events have landed.
+std::deque<EventChecker::Write>& EventChecker::writes_due_at(std::uint64_t address) {
+  std::deque<Write>&entries = rings_.writes, &payloads = payloads_.writes;
+  const bool is_entry = !entries.empty() && entries[0].address + entries[0].landed == address &&
+                        (payloads.empty() || payloads[0].event > entries[0].event);
+  return is_entry ? entries : payloads;
 }
 
 void EventChecker::match_soon(std::deque<Expected>& expected, const Bytes& packet,
                               const char* destination) {
+  if (!checks_) return;
   if (!expected.empty()) return match(expected, packet, destination);
   match_at_next_event(
       [this, &expected, packet, destination] { match(expected, packet, destination); });
@@ -127,10 +150,11 @@ void EventChecker::set_cycle(std::uint64_t cycle) {
 
 void EventChecker::match(std::uint64_t address, std::span<const std::uint8_t> bytes) {
   for (std::size_t done = 0; done < bytes.size();) {
-    if (writes_.empty()) {
+    std::deque<Write>& writes = writes_due_at(address + done);
+    if (writes.empty()) {
       fail(fmt::format("it writes at {:#x}, and the model does not", address + done));
     }
-    Write& due = writes_.front();
+    Write& due = writes.front();
     const std::size_t count = std::min(bytes.size() - done, due.bytes.size() - due.landed);
     const auto got = bytes.subspan(done, count);
     const auto wanted = std::span(due.bytes).subspan(due.landed, count);
@@ -143,11 +167,12 @@ void EventChecker::match(std::uint64_t address, std::span<const std::uint8_t> by
     }
     done += count;
     due.landed += count;
-    if (due.landed == due.bytes.size()) writes_.pop_front();
+    if (due.landed == due.bytes.size()) writes.pop_front();
   }
 }
 
 void EventChecker::register_written(std::uint32_t address, std::uint32_t value) {
+  if (!checks_) return;
   const std::uint32_t bell = (address - address_of(Register::doorbell)) / 4;
   if (address == address_of(Register::command)) {
     command_ = value;
@@ -191,6 +216,7 @@ bool EventChecker::is_comparable(Register target) const {
 }
 
 void EventChecker::register_read(std::uint32_t address, std::uint32_t value) {
+  if (!checks_) return;
   const auto target = static_cast<Register>(address - transport::kRegisterBase);
   if (target == Register::busy && value == 0 && command_waits_) {
     run_command();
@@ -210,6 +236,7 @@ void EventChecker::register_read(std::uint32_t address, std::uint32_t value) {
 }
 
 void EventChecker::arrived(Bytes packet, bool looped) {
+  if (!checks_) return;
   if (looped) match_soon(to_self_, packet, "itself");
   arrivals_.push_back(std::move(packet));
 }
@@ -230,6 +257,7 @@ void EventChecker::match(std::deque<Expected>& expected, const Bytes& packet,
 
 void EventChecker::event(const transport::Event& event) {
   ++events_;
+  if (!checks_) return;
   last_event_cycle_ = cycle_;
   history_.push_back(event);
   if (history_.size() > kEventsShown) history_.pop_front();
@@ -268,7 +296,7 @@ void EventChecker::take_packet(bool again) {
 }
 
 void EventChecker::take_step(transport::Step step) {
-  if (step == transport::Step::none) fail("the rules do not allow its last event");
+  if (step == transport::Step::none && checks_) fail("the rules do not allow its last event");
   if (step == transport::Step::packet) expect(engine_.packet());
 }
 

@@ -29,13 +29,15 @@ class EventChecker {
   using Bytes = std::vector<std::uint8_t>;
 
   /// With `exact` false, the values of bytes are not compared: for a host that changes memory while
-  /// the adapter reads it.
+  /// the adapter reads it. Such a host's memory may also throw transport::DmaError. The checks end
+  /// there, since the RTL learns of an error only after events that the model would not have taken.
   EventChecker(transport::Dma& memory, const transport::Capacity& capacity, int tick_cycles,
                bool exact);
   EventChecker(const EventChecker&) = delete;
   EventChecker& operator=(const EventChecker&) = delete;
 
-  /// Host memory for the RTL. Each write must be the next one that the model made.
+  /// Host memory for the RTL. Each write must be the next one that the model made, except that
+  /// payloads may pass completions and notices.
   transport::Dma& rtl_memory() { return rtl_view_; }
 
   void set_cycle(std::uint64_t cycle);
@@ -46,6 +48,9 @@ class EventChecker {
   void arrived(Bytes packet, bool looped);
   void event(const transport::Event& event);
   void sent(const Bytes& packet) { match_soon(to_link_, packet, "the link"); }
+
+  /// The RTL says that it has no work, and whether a timer runs.
+  void idle(bool timing) const;
 
   /// The RTL has done all that the events so far call for.
   [[nodiscard]] bool settled() const;
@@ -70,6 +75,7 @@ class EventChecker {
     void read(std::uint64_t address, std::span<std::uint8_t> bytes) override;
     void write(std::uint64_t address, std::span<const std::uint8_t> bytes) override;
     EventChecker& checker;
+    std::deque<Write> writes;  ///< That the RTL has yet to make.
   };
   struct RtlView final : transport::Dma {
     explicit RtlView(EventChecker& owner) : checker(owner) {}
@@ -78,6 +84,8 @@ class EventChecker {
     EventChecker& checker;
   };
 
+  void access_memory(const auto& access);
+  std::deque<Write>& writes_due_at(std::uint64_t address);
   void set_timer(std::uint32_t qp, std::optional<std::uint64_t> ns);
   void take_packet(bool again);
   void take_step(transport::Step step);
@@ -100,7 +108,8 @@ class EventChecker {
   transport::Capacity capacity_;
   int tick_cycles_;
   bool exact_;
-  ModelView model_view_{*this};
+  bool checks_ = true;
+  ModelView payloads_{*this}, rings_{*this};
   RtlView rtl_view_{*this};
   transport::Engine engine_;
   transport::CongestionRegisters congestion_{capacity_.congestion};
@@ -110,7 +119,6 @@ class EventChecker {
   std::deque<Bytes> arrivals_;
   std::deque<transport::Doorbell> doorbells_;
   std::deque<Expected> to_link_, to_self_;
-  std::deque<Write> writes_;
   std::map<std::uint32_t, std::uint64_t> deadlines_;  // in cycles, by queue pair
   std::map<std::uint32_t, std::uint64_t> unanswered_fecns_;
   std::vector<std::function<void()>> early_;

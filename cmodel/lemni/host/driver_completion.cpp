@@ -168,6 +168,7 @@ void Driver::State::collect_notices() {
     add(notice.sq_drained, EventType::send_queue_drained, notice.qp);
     add(notice.request_error, EventType::qp_invalid_request, notice.qp);
     add(notice.access_error, EventType::qp_access_error, notice.qp);
+    if (notice.memory_error) events.push_back({EventType::qp_fatal, qp_at(notice.qp).known_as()});
     add(notice.last_wqe_reached && qp_at(notice.qp).known_as() == notice.qp,
         EventType::last_wqe_reached, notice.qp);
     add(notice.srq_limit, EventType::srq_limit_reached, notice.queue);

@@ -18,12 +18,22 @@ std::uint64_t pages_for(std::uint64_t bytes) {
 std::uint64_t SparseMemory::offset_of(std::uint64_t address, std::uint64_t bytes) const {
   const std::uint64_t offset = address - base_, size = pages_.size() * kPageBytes;
   if (bytes != 0 && (offset > size || bytes > size - offset)) {
-    throw InputError(fmt::format("{} bytes at {:#x} lie outside host memory", bytes, address));
+    throw transport::DmaError(
+        fmt::format("{} bytes at {:#x} lie outside host memory", bytes, address));
   }
   return offset;
 }
 
+void SparseMemory::check_refusals(std::uint64_t address, std::uint64_t bytes, bool writes) const {
+  for (const auto& [first, end, what] : refused_) {
+    if (std::max(address, first) >= std::min(address + bytes, end)) continue;
+    if (!writes && what == Refusing::writes) continue;
+    throw transport::DmaError(fmt::format("host memory refuses {} bytes at {:#x}", bytes, address));
+  }
+}
+
 void SparseMemory::read(std::uint64_t address, std::span<std::uint8_t> bytes) {
+  check_refusals(address, bytes.size(), false);
   for (std::uint64_t at = offset_of(address, bytes.size()); !bytes.empty();) {
     const std::size_t count = std::min(bytes.size(), kPageBytes - at % kPageBytes);
     if (const auto& page = pages_[at / kPageBytes]) {
@@ -37,6 +47,7 @@ void SparseMemory::read(std::uint64_t address, std::span<std::uint8_t> bytes) {
 }
 
 void SparseMemory::write(std::uint64_t address, std::span<const std::uint8_t> bytes) {
+  check_refusals(address, bytes.size(), true);
   for (std::uint64_t at = offset_of(address, bytes.size()); !bytes.empty();) {
     const std::size_t count = std::min(bytes.size(), kPageBytes - at % kPageBytes);
     auto& page = pages_[at / kPageBytes];

@@ -21,7 +21,8 @@ class Memory : public transport::Dma {
   virtual void release(std::uint64_t address, std::uint64_t bytes) = 0;
 };
 
-/// A page takes room only once it is written. An access beyond what was ever allocated throws.
+/// A page takes room only once it is written. An access beyond what was ever allocated throws
+/// transport::DmaError.
 class SparseMemory : public Memory {
  public:
   /// The default lies above 4 GB, where a lost address bit shows.
@@ -32,13 +33,26 @@ class SparseMemory : public Memory {
   std::uint64_t allocate(std::uint64_t bytes) override;
   void release(std::uint64_t address, std::uint64_t bytes) override;
 
+  enum class Refusing : std::uint8_t { writes, everything };
+  /// For testing what a fault of memory does: an access that touches these bytes throws too.
+  void refuse(std::uint64_t address, std::uint64_t bytes, Refusing what = Refusing::everything) {
+    refused_.push_back({address, address + bytes, what});
+  }
+  void refuse_nothing() { refused_.clear(); }
+
  private:
+  struct Refused {
+    std::uint64_t first, end;
+    Refusing what;
+  };
+  void check_refusals(std::uint64_t address, std::uint64_t bytes, bool writes) const;
   using Page = std::array<std::uint8_t, kPageBytes>;
   [[nodiscard]] std::uint64_t offset_of(std::uint64_t address, std::uint64_t bytes) const;
 
   std::uint64_t base_;
   std::vector<std::unique_ptr<Page>> pages_;
   std::multimap<std::uint64_t, std::uint64_t> released_;  // addresses, by their number of pages
+  std::vector<Refused> refused_;
 };
 
 }  // namespace lemni::host

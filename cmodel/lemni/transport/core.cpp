@@ -10,8 +10,9 @@
 
 namespace lemni::transport {
 
-Core::Core(Dma& host_memory, const Capacity& sizes, Prompts listeners)
+Core::Core(Dma& host_memory, Dma& host_rings, const Capacity& sizes, Prompts listeners)
     : memory(host_memory),
+      rings(host_rings),
       capacity(sizes),
       prompts(std::move(listeners)),
       queue_pairs(sizes.queue_pairs),
@@ -19,7 +20,7 @@ Core::Core(Dma& host_memory, const Capacity& sizes, Prompts listeners)
       paths(sizes.paths),
       members(sizes.members),
       regions(memory, sizes),
-      completions(memory, sizes.completion_queues) {
+      completions(rings, sizes.completion_queues) {
   for (const std::uint32_t size :
        {sizes.queue_pairs, sizes.receive_queues, sizes.completion_queues, sizes.regions,
         sizes.pages, sizes.paths, sizes.members, sizes.window}) {

@@ -13,7 +13,7 @@
 namespace lemni::transport {
 
 struct Core {
-  Core(Dma& host_memory, const Capacity& sizes, Prompts listeners);
+  Core(Dma& host_memory, Dma& host_rings, const Capacity& sizes, Prompts listeners);
 
   /// Null if no command has named it.
   [[nodiscard]] QueuePair* find(std::uint32_t index) const {
@@ -43,7 +43,7 @@ struct Core {
   /// Makes `reply`.
   void emit_reply(link::Headers& headers);
 
-  CheckedDma memory;
+  CheckedDma memory, rings;
   const Capacity capacity;
   const Prompts prompts;
   Table<std::unique_ptr<QueuePair>> queue_pairs;

@@ -3,15 +3,16 @@
 
 #include <cstdint>
 #include <span>
-#include <stdexcept>
+
+#include "lemni/common/error.hpp"
 
 namespace lemni::transport {
 
 /// A Dma throws this from an access that it cannot carry out in full. The adapter catches it, and
 /// fails the work request or refuses the packet that needed the bytes.
-class DmaError : public std::runtime_error {
+class DmaError : public InputError {
  public:
-  using std::runtime_error::runtime_error;
+  using InputError::InputError;
 };
 
 /// Accesses at bus addresses, of any length and alignment. Either may throw DmaError.

@@ -31,6 +31,11 @@ void ring(Core& core, const Doorbell& doorbell) {
   }
 }
 
+std::uint32_t faults_of(const Core& core) {
+  const bool memory_error = core.memory.gave_an_error || core.rings.gave_an_error;
+  return (core.completions.lost_a_notice ? 1 : 0) | (memory_error ? 2 : 0);
+}
+
 Step run_step(Core& core, std::uint32_t index, std::uint32_t open, auto rule) {
   QueuePair* qp = core.find(index);
   const Step step = qp != nullptr ? rule(core, *qp, open) : Step::none;
@@ -41,7 +46,9 @@ Step run_step(Core& core, std::uint32_t index, std::uint32_t open, auto rule) {
 }  // namespace
 
 Engine::Engine(Dma& memory, const Capacity& capacity, Prompts prompts)
-    : core_(std::make_unique<Core>(memory, capacity, std::move(prompts))) {}
+    : Engine(memory, memory, capacity, std::move(prompts)) {}
+Engine::Engine(Dma& memory, Dma& rings, const Capacity& capacity, Prompts prompts)
+    : core_(std::make_unique<Core>(memory, rings, capacity, std::move(prompts))) {}
 Engine::~Engine() = default;
 
 std::uint32_t Engine::read(std::uint32_t address) {
@@ -63,7 +70,7 @@ std::uint32_t Engine::read(std::uint32_t address) {
     case Register::qp_send_psn: return core.qp_send_psn;
     case Register::qp_receive_psn: return core.qp_receive_psn;
     case Register::rq_limit: return core.rq_limit;
-    case Register::faults: return (core.completions.lost_a_notice ? 1 : 0) | (core.memory.gave_an_error ? 2 : 0);
+    case Register::faults: return faults_of(core);
     case Register::dropped_packets: return core.dropped_packets;
     case Register::p_key_violations: return core.p_key_violations;
     case Register::q_key_violations: return core.q_key_violations;
@@ -89,7 +96,7 @@ void Engine::write(std::uint32_t address, std::uint32_t value) {
     case Register::command:
       core.refused = run_command(core, static_cast<Command>(value >> 24), value & 0xffffff) ? 0 : 1;
       break;
-    case Register::faults: core.completions.lost_a_notice = core.memory.gave_an_error = false; break;
+    case Register::faults: core.completions.lost_a_notice = core.memory.gave_an_error = core.rings.gave_an_error = false; break;
     case Register::dropped_packets: core.dropped_packets = 0; break;
     case Register::p_key_violations: core.p_key_violations = 0; break;
     case Register::q_key_violations: core.q_key_violations = 0; break;

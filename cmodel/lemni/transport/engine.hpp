@@ -45,6 +45,8 @@ struct Core;
 class Engine final : public RegisterBus {
  public:
   Engine(Dma& memory, const Capacity& capacity, Prompts prompts = {});
+  /// It writes completions and notices through `rings`.
+  Engine(Dma& memory, Dma& rings, const Capacity& capacity, Prompts prompts);
   ~Engine() override;
 
   /// Addresses start at kRegisterBase. Doorbells and commands act at once.

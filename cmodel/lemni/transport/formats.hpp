@@ -154,8 +154,8 @@ struct Completion {
 
 /// 8 bytes: one or more asynchronous or completion events. A number that no flag uses is zero.
 struct Notice {
-  std::uint32_t qp = 0;     ///< The whole number, for the first five flags.
-  std::uint16_t queue = 0;  ///< The receive queue or completion queue, for the last three.
+  std::uint32_t qp = 0;     ///< The whole number, for the first five flags and memory_error.
+  std::uint16_t queue = 0;  ///< The receive queue or completion queue, for the next three.
   bool established = false;
   bool sq_drained = false;
   bool last_wqe_reached = false;
@@ -164,6 +164,7 @@ struct Notice {
   bool srq_limit = false;
   bool cq_completion = false;
   bool cq_overrun = false;
+  bool memory_error = false;  ///< The RTL has put the queue pair in Error for one.
   std::uint16_t reserved = 0;
   bool phase = false;
 
@@ -179,7 +180,8 @@ struct Notice {
     field("srq_limit", 1, f.srq_limit);
     field("cq_completion", 1, f.cq_completion);
     field("cq_overrun", 1, f.cq_overrun);
-    field("reserved", 15, f.reserved);
+    field("memory_error", 1, f.memory_error);
+    field("reserved", 14, f.reserved);
     field("phase", 1, f.phase);
   }
   bool operator==(const Notice&) const = default;

@@ -25,7 +25,7 @@ module ib_congestion
   output logic           call_valid_o,
   input  logic           call_take_i,
   output index_t         call_qp_o,
-  output logic           ticks_o           // only time will change something
+  output logic           busy_o
 );
   localparam int QP_BITS = $clog2(QPS);
 
@@ -72,7 +72,7 @@ module ib_congestion
       .news_room_o(room_o),
       .changes_o(changes), .changed_qp_o(changed_qp), .held_o(held), .slowed_o(slowed),
       .call_valid_o(calls), .call_ready_i(takes_call), .call_qp_o(call_qp), .resumes_o(resumes),
-      .notifies_o(notifies), .ticks_o
+      .notifies_o(notifies), .busy_o
     );
 
     // An event keeps the flags of its first cycle, so that all its beats agree.
@@ -101,7 +101,7 @@ module ib_congestion
     assign reply_o = '{
       readable: access_i.read_address == {1'b1, CONGESTION_BUILT_DELAYS}, default: '0
     };
-    assign {pacing_o, call_valid_o, call_qp_o, ticks_o} = '0;
+    assign {pacing_o, call_valid_o, call_qp_o, busy_o} = '0;
     assign room_o = 1'b1;
   end
 endmodule

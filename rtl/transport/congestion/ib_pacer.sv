@@ -30,7 +30,7 @@ module ib_pacer
   output logic [QP_BITS-1:0] call_qp_o,
   output logic               resumes_o,
   output logic               notifies_o,
-  output logic               ticks_o       // some queue pair needs them
+  output logic               busy_o        // with news or calls, or some queue pair needs ticks
 );
   localparam int LATENCY = 8;
 
@@ -81,7 +81,8 @@ module ib_pacer
       ticked_q <= takes_tick;
     end
     valid_q <= valid_q ? !ready : takes_tick || takes_news;
-    {news_room_o, may_call_q, ticks_o} <= {news_level < 16, call_level < 24, ticking != '0};
+    {news_room_o, may_call_q} <= {news_level < 16, call_level < 24};
+    busy_o <= has_news || valid_q || call_valid_o || ticking != '0;
     if (rst_i) {phase_q, round_due_q, in_round_q, valid_q} <= '0;
   end
 
@@ -112,14 +113,12 @@ module ib_pacer
     origin_t origin;
   } heard_t;
 
-  heard_t [LATENCY-1:0] heard_q;
   heard_t heard;
 
-  assign heard = heard_q[LATENCY-1];
-
-  always_ff @(posedge clk_i) begin
-    heard_q <= {heard_q[LATENCY-2:0], heard_t'{item_q.news.becn, item_q.news.fecn, item_q.origin}};
-  end
+  ib_delay #(.WIDTH($bits(heard_t)), .CYCLES(LATENCY)) u_heard (
+    .clk_i, .rst_i(1'b0), .data_i({item_q.news.becn, item_q.news.fecn, item_q.origin}),
+    .data_o(heard)
+  );
 
   ib_congestion_registers u_registers (
     .clk_i, .rst_i, .access_i, .reply_o, .settings_o(settings),

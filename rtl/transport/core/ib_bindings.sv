@@ -156,7 +156,7 @@ module ib_bindings
   always_comb begin
     heard = late_i.source.packet && admitted_i;
     resets = modified_i && change_i.state == QP_RESET;
-    stops = modified_i && change_i.state == QP_ERROR;
+    stops = modified_i && change_i.state == QP_ERROR || late_i.source.failure;
     opens_receive = modified_i && change_i.state == QP_RTR && late_i.state == QP_INIT;
     opens_send = modified_i && change_i.state == QP_RTS && late_i.state == QP_RTR;
 

@@ -96,6 +96,9 @@ package ib_core_pkg;
     index_t index;
   } fetch_t;
 
+  // ib_wqe_fetch marks a WQE that memory refused, in bits that the host does not use.
+  localparam logic [6:0] UNREADABLE = 1;
+
   // Where a WQE lies, in host memory and in ib_wqe_fetch.
   typedef struct packed {
     logic        fetched;
@@ -135,12 +138,14 @@ package ib_core_pkg;
 
   typedef struct packed {
     timer_t     timer;
+    logic       ran;  // until now
     logic       runs;
     logic       is_rnr;
     logic [4:0] code;
   } timer_setting_t;
 
   typedef struct packed {
+    logic failure;  // memory has refused a piece
     logic command;
     logic doorbell;
     logic timeout;
@@ -250,6 +255,8 @@ package ib_core_pkg;
     wqe_t       wqe;
     timer_t     timer;
     doorbell_t  doorbell;
+    logic       host_writes;  // a receive doorbell may be on its way
+    stake_t     failure;
   } step_t;
 
   // An event is one beat, or several if it has a list to walk. Its last beat commits.
@@ -297,7 +304,6 @@ package ib_core_pkg;
 
   typedef struct packed {
     logic       valid;
-    logic       after_gathers;
     index_t     cq;
     index_t     rq;
     index_t     index;
@@ -331,5 +337,6 @@ package ib_core_pkg;
     logic           sets_timer;
     timer_setting_t timer;
     logic [7:0]     job_limit;
+    logic           window_fills;  // the last packet sent left few places in its window
   } feedback_t;
 endpackage

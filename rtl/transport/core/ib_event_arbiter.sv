@@ -1,4 +1,4 @@
-// Picks the event for the front stage, from six sources. An event stays at the head of its
+// Picks the event for the front stage, from seven sources. An event stays at the head of its
 // source until it is taken: when it leaves the front stage or, if it may have to run again, when it
 // commits. So a source gives at most one event in two cycles.
 module ib_event_arbiter
@@ -8,8 +8,8 @@ module ib_event_arbiter
   input  logic         rst_i,
 
   input  source_t      valid_i,
-  input  index_t [5:0] qp_i,  // by source
-  input  index_t [5:0] rq_i,
+  input  index_t [6:0] qp_i,  // by source
+  input  index_t [6:0] rq_i,
   output source_t      take_o,
 
   output logic         coming_send_o,  // of the event in the front stage in the next cycle
@@ -23,8 +23,8 @@ module ib_event_arbiter
   input  logic         leaves_i,
   input  logic         repeats_i  // the event that commits
 );
-  // Commands, timeouts and doorbells can spare a cycle, and share a turn.
-  localparam int TIMEOUT = 3, DOORBELL = 4, COMMAND = 5;
+  // Commands, timeouts, doorbells and failures can spare a cycle, and share a turn.
+  localparam int TIMEOUT = 3, DOORBELL = 4, COMMAND = 5, FAILURE = 6;
   localparam logic [1:0] PACKET = 0, SEND = 1, RESPOND = 2, SHARED = 3;
 
   source_t busy_q, early_q, late_q, idle, shared_q;
@@ -35,7 +35,8 @@ module ib_event_arbiter
   logic free, keeps_rhythm_q;
 
   assign idle = valid_i & ~busy_q;
-  assign shared = 3'(idle.timeout ? TIMEOUT : idle.doorbell ? DOORBELL : COMMAND);
+  assign shared =
+      3'(idle.failure ? FAILURE : idle.timeout ? TIMEOUT : idle.doorbell ? DOORBELL : COMMAND);
   assign asking = {shared_q != '0, idle[2:0]};
   assign free = leaves_i || front_o == '0;
   assign take_o = (leaves_i && !may_repeat_i ? front_o : '0) | (repeats_i ? '0 : late_q);
@@ -56,13 +57,13 @@ module ib_event_arbiter
   index_t [3:0] qp, rq;
 
   assign {qp, rq} = {shared_qp_q, qp_i[2:0], shared_rq_q, rq_i[2:0]};
-  assign chosen = turn == SHARED ? shared_q : idle & 6'd1 << turn;
+  assign chosen = turn == SHARED ? shared_q : idle & 7'd1 << turn;
   assign coming_send_o = free ? turn == SEND : front_o.send;
   assign {coming_qp_o, coming_rq_o} = free ? {qp[turn], rq[turn]} : {front_qp_o, front_rq_o};
 
   always_ff @(posedge clk_i) begin
     if (shared_q == '0) begin
-      {shared_q, shared_qp_q, shared_rq_q} <= {idle & 6'd1 << shared, qp_i[shared], rq_i[shared]};
+      {shared_q, shared_qp_q, shared_rq_q} <= {idle & 7'd1 << shared, qp_i[shared], rq_i[shared]};
     end else if (free && turn == SHARED) begin
       shared_q <= '0;
     end

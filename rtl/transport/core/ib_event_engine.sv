@@ -40,6 +40,7 @@ module ib_event_engine
   output gather_t     gather_o,
   output logic        scatter_valid_o,
   output scatter_t    scatter_o,
+  output stake_t      stake_o,
   input  logic        atomic_valid_i,
   input  logic [63:0] atomic_original_i,
 
@@ -94,7 +95,8 @@ module ib_event_engine
     .setup_o(setup), .state_o(state), .resets_o(resets), .opens_receive_o(opens_receive),
     .opens_send_o(opens_send), .late_i(late), .commits_i(commits), .admitted_o(admitted),
     .wrong_p_key_o(wrong_p_key), .wrong_q_key_o(wrong_q_key), .modified_o(modified),
-    .draining_o(draining), .fails_i(requester_fails || responder_fails), .send_fails_i(send_fails),
+    .draining_o(draining), .send_fails_i(send_fails),
+    .fails_i(requester_fails || responder_fails || late.source.failure),
     .requested_i(verdict.arrives), .all_done_i(all_done), .enters_error_o(enters_error),
     .established_o(notice.established), .drained_o(notice.sq_drained)
   );
@@ -149,9 +151,9 @@ module ib_event_engine
 
   emit_t request, response;
   report_t send_report, receive_report;
-  index_t read_index, wqe_index;
-  psn_t next_psn, expected;
-  logic requester_acts, responder_acts;
+  index_t read_index, wqe_index, oldest_send;
+  psn_t next_psn, expected, msn;
+  logic requester_acts, responder_acts, sends_oldest;
   logic delivers, job_repeats, job_waits, job_starves, refetches_read;
   logic [31:0] offset, total;
   logic [63:0] original;
@@ -185,10 +187,11 @@ module ib_event_engine
     .acts_o(requester_acts), .repeats_o(job_repeats), .waits_o(job_waits), .starves_o(job_starves),
     .refetch_o(refetches_read), .refetch_index_o(read_index), .fails_o(requester_fails),
     .send_fails_o(send_fails), .all_done_o(all_done), .next_psn_o(next_psn),
+    .oldest_send_o(oldest_send), .sends_oldest_o(sends_oldest),
     .service_i(service), .tenure_o(tenure),
     .restart_valid_o(feedback_o.restarts), .restart_o(feedback_o.restart),
     .timer_valid_o(feedback_o.sets_timer), .timer_o(feedback_o.timer),
-    .job_limit_o(feedback_o.job_limit)
+    .job_limit_o(feedback_o.job_limit), .window_fills_o(feedback_o.window_fills)
   );
 
   ib_responder #(.QPS(QPS)) u_responder (
@@ -203,20 +206,22 @@ module ib_event_engine
     .report_o(receive_report), .acts_o(responder_acts), .takes_o(takes), .flushes_o(flushes),
     .fails_o(responder_fails), .request_error_o(notice.request_error),
     .access_error_o(notice.access_error), .last_wqe_o(notice.last_wqe_reached),
-    .service_i(service), .advances_o(advances),
+    .service_i(service), .advances_o(advances), .msn_o(msn),
     .expected_o(expected), .joins_o(feedback_o.owes), .only_ack_o(feedback_o.only_ack),
     .atomic_waits_o(frozen_o), .original_valid_i(atomic_valid_i), .original_i(atomic_original_i)
   );
 
-  logic refetches, ends_packet, is_receive, requested_q;
+  logic refetches, postpones, ends_packet, is_receive, requested_q;
 
   assign refetches = refetches_read || verdict.refetch;
-  assign ends_packet = late.source.packet && !refetches && !verdict.skips && !service.redirects;
+  assign postpones = refetches || verdict.defers || service.redirects;
+  assign ends_packet = late.source.packet && !postpones && !verdict.skips;
   assign is_receive = receive_report.valid;
   assign {notice.qp, notice.queue, notice.reserved, notice.phase} = '0;
   assign {notice.cq_completion, notice.cq_overrun} = '0;
+  assign notice.memory_error = late.source.failure;
 
-  assign feedback_o.repeats = job_repeats || refetches || verdict.skips || service.redirects;
+  assign feedback_o.repeats = job_repeats || postpones || verdict.skips;
   assign feedback_o.flips = service.redirects ? service.flips : '0;
   assign feedback_o.waits = commits && job_waits;
   assign feedback_o.starves = commits && job_starves;
@@ -251,7 +256,9 @@ module ib_event_engine
     .stores_i(delivers || verdict.accepted), .request_offset_i(offset), .request_total_i(total),
     .releases_i(ends_packet && !late.packet.again),
     .report_i(is_receive ? receive_report : send_report), .is_receive_i(is_receive),
-    .notice_i(notice), .gather_valid_o, .gather_o, .scatter_valid_o, .scatter_o
+    .notice_i(notice), .mends_i(late.source.failure || modified), .oldest_send_i(oldest_send),
+    .sends_oldest_i(sends_oldest), .msn_i(msn),
+    .gather_valid_o, .gather_o, .scatter_valid_o, .scatter_o, .stake_o
   );
 
   always_ff @(posedge clk_i) begin
@@ -267,7 +274,7 @@ module ib_event_engine
     end
 
     event_valid_o <= commits && !clearing_i && !rst_i && !service.redirects &&
-        (late.source.packet && !refetches || notifies ||
+        (late.source.packet && !postpones || notifies ||
         requester_acts || responder_acts || late.source.doorbell || late.source.command);
     event_o <= '{kind: EVENT_COMMAND, number: late.qp, default: '0};
     if (late.source.packet) {event_o.kind, event_o.again} <= {EVENT_PACKET, late.packet.again};

@@ -1,7 +1,7 @@
 // Everything that can become an event, and the arbiter that feeds the front stage with one at a
 // time. None of it holds state that the rules can see: it only decides what comes next.
 module ib_event_sources
-  import ib_host_pkg::*, ib_mover_pkg::*, ib_core_pkg::*;
+  import ib_axi_pkg::*, ib_host_pkg::*, ib_mover_pkg::*, ib_core_pkg::*;
 #(
   parameter int QPS         = 256,
   parameter int RQS         = 512,
@@ -13,9 +13,13 @@ module ib_event_sources
   input  logic           clearing_i,
   input  logic           hurry_i,
   input  logic           pause_i,
-  output logic           idle_o,
+  output logic           idle_o,     // enough for a command
+  output logic           busy_o,     // with anything but a job that waits for its peer
+  output logic           timing_o,
+  output logic           expired_o,  // a timer
   input  logic           gather_room_i,
 
+  input  logic           host_writes_i,  // a register, which may be a doorbell
   input  logic           doorbell_valid_i,
   output logic           doorbell_ready_o,
   input  doorbell_t      doorbell_i,
@@ -25,6 +29,9 @@ module ib_event_sources
   input  logic           command_valid_i,
   input  index_t         command_number_i,
   input  mailbox_t       mailbox_i,
+  input  logic           failure_valid_i,
+  output logic           failure_take_o,
+  input  stake_t         failure_i,
 
   input  logic           call_valid_i,  // ib_congestion wants an event
   output logic           call_take_o,
@@ -41,16 +48,8 @@ module ib_event_sources
   input  step_t          late_i,
   input  feedback_t      feedback_i,
 
-  output logic           arvalid_o,
-  input  logic           arready_i,
-  output logic [47:0]    araddr_o,
-  output logic [7:0]     arlen_o,
-  output logic [1:0]     arid_o,
-  input  logic           rvalid_i,
-  input  logic [511:0]   rdata_i,
-  input  logic [1:0]     rid_i,
-  input  logic           rfailed_i,
-  input  logic           rlast_i
+  output read_request_t  memory_o,
+  input  read_response_t memory_i
 );
   qp_change_t change;
   rq_setup_t rq_setup;
@@ -63,7 +62,7 @@ module ib_event_sources
 
   // Send doorbells go straight to the scheduler; the others are events.
   logic is_send_bell, scheduler_ready, bells_ready, scheduler_idle, new_job_valid, new_job_ready;
-  logic no_jobs, alone;
+  logic scheduler_busy, no_jobs, alone;
   logic [2:0] unused_bells;
   job_t new_job, job;
   doorbell_t doorbell;
@@ -72,8 +71,8 @@ module ib_event_sources
   assign doorbell_ready_o = !pause_i && (is_send_bell ? scheduler_ready : bells_ready);
 
   ib_send_scheduler #(.QPS(QPS)) u_scheduler (
-    .clk_i, .rst_i, .clearing_i, .pause_i, .idle_o(scheduler_idle), .no_jobs_i(no_jobs),
-    .alone_o(alone), .bell_valid_i(doorbell_valid_i && is_send_bell && !pause_i),
+    .clk_i, .rst_i, .clearing_i, .pause_i, .idle_o(scheduler_idle), .busy_o(scheduler_busy),
+    .no_jobs_i(no_jobs), .alone_o(alone), .bell_valid_i(doorbell_valid_i && is_send_bell && !pause_i),
     .bell_ready_o(scheduler_ready), .bell_qp_i(doorbell_i.number), .bell_posted_i(doorbell_i.index),
     .restart_valid_i(feedback_i.restarts), .restart_i(feedback_i.restart),
     .job_valid_o(new_job_valid), .job_ready_i(new_job_ready), .job_o(new_job)
@@ -85,8 +84,14 @@ module ib_event_sources
     .level_o(unused_bells)
   );
 
+  // A packet that finds no receive waits for the doorbells that came before it. One that a pause
+  // keeps out is younger than every packet inside, and the pause lasts until those are gone.
+  logic host_writes_q;
+
+  always_ff @(posedge clk_i) host_writes_q <= offered.doorbell || host_writes_i && !pause_i;
+
   logic lookahead_ready, queue_ready, guess_valid, guess_ready, guess_wants, queues_idle, has_wqe;
-  logic refetching;
+  logic queues_busy, refetching;
   fetch_t guess_fetch;
   hint_t guess, hint;
   packet_t waiting, packet;
@@ -105,7 +110,7 @@ module ib_event_sources
   );
 
   ib_work_queues #(.QPS(QPS), .RQS(RQS)) u_queues (
-    .clk_i, .rst_i, .idle_o(queues_idle), .no_jobs_o(no_jobs),
+    .clk_i, .rst_i, .idle_o(queues_idle), .busy_o(queues_busy), .no_jobs_o(no_jobs),
     .job_valid_i(new_job_valid), .job_ready_o(new_job_ready), .job_i(new_job),
     .job_limit_i(feedback_i.job_limit), .job_valid_o(offered.send), .job_take_i(take.send),
     .job_o(job), .job_place_o(job_place),
@@ -119,8 +124,7 @@ module ib_event_sources
     .ring_queue_i(command_number_i), .ring_i(feedback_i.sets_qp ? change.setup.sq : rq_setup.ring),
     .slot_i(coming_send ? job_place.slot : packet_place.slot), .entry_i(coming_entry_i),
     .wqe_o(wqe), .sge_o(entry_o),
-    .arvalid_o, .arready_i, .araddr_o, .arlen_o, .arid_o,
-    .rvalid_i, .rdata_i, .rid_i, .rfailed_i, .rlast_i
+    .memory_o, .memory_i
   );
 
   // A CONNECT tries again until it is on the lowest free responder of its pool.
@@ -141,19 +145,20 @@ module ib_event_sources
 
   index_t responding_qp, committed_qp_q;
   timer_t timer;
+  logic owes;
 
   always_ff @(posedge clk_i) committed_qp_q <= late_i.qp;
 
   ib_response_queue #(.QPS(QPS)) u_responses (
     .clk_i, .rst_i, .qp_i(committed_qp_q), .requested_i(feedback_i.requested),
     .joins_i(feedback_i.owes), .only_ack_i(feedback_i.only_ack),
-    .valid_o(offered.respond), .take_i(take.respond), .qp_o(responding_qp)
+    .busy_o(owes), .valid_o(offered.respond), .take_i(take.respond), .qp_o(responding_qp)
   );
 
   // Calls and timers take turns as one source.
-  logic expired, calling_q;
+  logic calling_q;
 
-  assign offered.timeout = calling_q ? call_valid_i : expired;
+  assign offered.timeout = calling_q ? call_valid_i : expired_o;
   assign call_take_o = take.timeout && calling_q;
 
   always_ff @(posedge clk_i) begin
@@ -164,7 +169,7 @@ module ib_event_sources
   ib_timers #(.QPS(QPS), .TICK_CYCLES(TICK_CYCLES)) u_timers (
     .clk_i, .rst_i, .clearing_i, .hurry_i,
     .set_i(feedback_i.sets_timer), .setting_i(feedback_i.timer),
-    .expired_o(expired), .take_i(take.timeout && !calling_q), .timer_o(timer)
+    .timing_o, .expired_o, .take_i(take.timeout && !calling_q), .timer_o(timer)
   );
 
   logic job_waits_q, job_starves_q, job_reads_q, paused_q, no_room_q;
@@ -192,7 +197,8 @@ module ib_event_sources
     if (rst_i) {lead_q, responded_q} <= '0;
   end
 
-  assign offered.command = command_valid_i;
+  assign {offered.failure, offered.command} = {failure_valid_i, command_valid_i};
+  assign failure_take_o = take.failure;
   assign valid = offered & source_t'{
     send: (gather_room_i || !job_starves_q) && !job_waits_q || pause_i,
     respond: gather_room_i && lead_q == '0 && !pause_i,
@@ -200,20 +206,26 @@ module ib_event_sources
   };
   assign idle_o = scheduler_idle && queues_idle && !offered.doorbell && front == '0;
 
-  index_t [5:1] numbers;
-  index_t [5:0] qps, rqs;
+  always_ff @(posedge clk_i) begin
+    busy_o <= valid != '0 || front != '0 || owes || scheduler_busy || queues_busy;
+  end
+
+  index_t [6:1] numbers;
+  index_t [6:0] qps, rqs;
   index_t front_qp, front_rq;
   logic may_repeat, guessed_read;
 
   assign numbers = {
-    command_number_i, doorbell.number, calling_q ? call_qp_i : timer.qp, responding_qp, job.qp
+    failure_i.qp, command_number_i, doorbell.number, calling_q ? call_qp_i : timer.qp,
+    responding_qp, job.qp
   };
-  assign qps = {numbers, packet.fields.dest_qp[15:0]} & {6{16'(QPS - 1)}};
-  assign rqs = {numbers, hint.rq} & {6{16'(RQS - 1)}};
+  assign qps = {numbers, packet.fields.dest_qp[15:0]} & {7{16'(QPS - 1)}};
+  assign rqs = {numbers, hint.rq} & {7{16'(RQS - 1)}};
 
   // Waiting for the commit halves a source's rate, so only events that may need to do.
   assign guessed_read = has_wqe && !refetching && hint.index == feedback_i.oldest_read;
   assign may_repeat = front.command || DYNAMIC && is_connect ||
+      front.send && alone && feedback_i.window_fills ||
       front.send && (no_room_q || (is_read_work(wqe.work) ? alone : wqe.length > 256)) ||
       front.packet && (hint.op.is_send || hint.op.immediate || hint.op.is_data && !guessed_read);
 
@@ -228,6 +240,7 @@ module ib_event_sources
     source: front, qp: front_qp, rq: front_rq, packet: packet, hint: hint, has_wqe: has_wqe,
     job: job, place: front.send ? job_place : packet_place, wqe: wqe, timer: timer,
     doorbell: doorbell, paused: paused_q, no_room: no_room_q, alone: alone, may_repeat: may_repeat,
+    host_writes: host_writes_q, failure: failure_i,
     pacing: pacing_i & pacing_t'{held: 1'b1, slowed: 1'b1, default: front.timeout && calling_q},
     default: '0
   };

@@ -1,7 +1,7 @@
 // The part of the transport that decides: it takes packets' headers, doorbells and commands, and
 // gives the movers their orders. docs/transport.md describes it.
 module ib_transport_core
-  import ib_host_pkg::*, ib_mover_pkg::*, ib_congestion_pkg::*;
+  import ib_axi_pkg::*, ib_host_pkg::*, ib_mover_pkg::*, ib_congestion_pkg::*;
 #(
   parameter int QPS         = 256,
   parameter int RQS         = 2 * QPS,  // receive queues; those beyond QPS are shared
@@ -14,7 +14,11 @@ module ib_transport_core
   input  logic         clk_i,
   input  logic         rst_i,
   input  logic         hurry_i,
+  output logic         busy_o,
+  output logic         timing_o,
+  output logic         expired_o,
 
+  input  logic         host_writes_i,
   input  logic         doorbell_valid_i,
   output logic         doorbell_ready_o,
   input  doorbell_t    doorbell_i,
@@ -42,33 +46,26 @@ module ib_transport_core
   // An order is never refused. Ready means room for eight, and room means buffer for six packets.
   output logic         gather_valid_o,
   output gather_t      gather_o,
-  input  logic         gather_ready_i,
   input  logic         gather_room_i,
   input  logic         reply_room_i,   // for a few packets with no payload
   output logic         scatter_valid_o,
   output scatter_t     scatter_o,
-  input  logic         scatter_ready_i,
+  output stake_t       stake_o,
+  input  logic         movers_ready_i,
   input  logic         atomic_valid_i,
   input  logic [63:0]  atomic_original_i,
+  input  logic         failure_valid_i,
+  output logic         failure_take_o,
+  input  stake_t       failure_i,
 
   output logic         dropped_o,
   output logic         p_key_violation_o,
   output logic         q_key_violation_o,
-  output logic         memory_error_o,
   output logic         event_valid_o,
   output event_t       event_o,
 
-  output logic         wqe_arvalid_o,
-  input  logic         wqe_arready_i,
-  output logic [47:0]  wqe_araddr_o,
-  output logic [7:0]   wqe_arlen_o,
-  output logic [1:0]   wqe_arid_o,
-  input  logic         wqe_rvalid_i,
-  output logic         wqe_rready_o,
-  input  logic [511:0] wqe_rdata_i,
-  input  logic [1:0]   wqe_rid_i,
-  input  logic [1:0]   wqe_rresp_i,
-  input  logic         wqe_rlast_i
+  output read_request_t  wqe_o,
+  input  read_response_t wqe_i
 );
   import ib_core_pkg::*;
 
@@ -90,16 +87,13 @@ module ib_transport_core
   step_t front, late;
   sge_t entry;
   feedback_t feedback;
-  logic frozen, leaves, movers_ready_q, pacer_room, call_valid, call_take, unused_ticks;
+  logic frozen, leaves, movers_ready_q, pacer_room, call_valid, call_take, sources_busy, pacer_busy;
   index_t call_qp;
   pacing_t pacing;
 
-  assign wqe_rready_o = 1'b1;
+  assign busy_o = sources_busy || pacer_busy;
 
-  always_ff @(posedge clk_i) begin
-    memory_error_o <= wqe_rvalid_i && wqe_rresp_i != '0;
-    movers_ready_q <= gather_ready_i && scatter_ready_i && pacer_room;
-  end
+  always_ff @(posedge clk_i) movers_ready_q <= movers_ready_i && pacer_room;
 
   ib_command_gate #(.QPS(QPS), .RQS(RQS), .KEYS(KEYS)) u_gate (
     .clk_i, .rst_i, .valid_i(command_valid_i), .command_i, .number_i(command_number_i),
@@ -112,22 +106,21 @@ module ib_transport_core
     .clk_i, .rst_i, .clearing_i(clearing_o), .access_i(window_i), .reply_o(window_o),
     .coming_qp_i(coming_qp), .front_is_free_i(leaves || front.source == '0), .pacing_o(pacing),
     .late_i(late), .feedback_i(feedback), .room_o(pacer_room), .gather_room_i,
-    .call_valid_o(call_valid), .call_take_i(call_take), .call_qp_o(call_qp), .ticks_o(unused_ticks)
+    .call_valid_o(call_valid), .call_take_i(call_take), .call_qp_o(call_qp), .busy_o(pacer_busy)
   );
 
   ib_event_sources #(
     .QPS(QPS), .RQS(RQS), .TICK_CYCLES(TICK_CYCLES), .DYNAMIC(DYNAMIC)
   ) u_sources (
-    .clk_i, .rst_i, .hurry_i,
+    .clk_i, .rst_i, .hurry_i, .busy_o(sources_busy), .timing_o, .expired_o,
+    .host_writes_i, .failure_valid_i, .failure_take_o, .failure_i,
     .clearing_i(clearing_o), .pause_i(pause), .idle_o(sources_idle), .gather_room_i,
     .doorbell_valid_i, .doorbell_ready_o, .doorbell_i, .packet_valid_i, .packet_ready_o, .packet_i,
     .command_valid_i(command_valid), .command_number_i(command_number), .mailbox_i,
     .call_valid_i(call_valid), .call_take_o(call_take), .call_qp_i(call_qp), .pacing_i(pacing),
     .coming_qp_o(coming_qp), .coming_rq_o(coming_rq), .coming_entry_i(coming_entry),
     .front_o(front), .entry_o(entry), .leaves_i(leaves), .late_i(late), .feedback_i(feedback),
-    .arvalid_o(wqe_arvalid_o), .arready_i(wqe_arready_i), .araddr_o(wqe_araddr_o),
-    .arlen_o(wqe_arlen_o), .arid_o(wqe_arid_o), .rvalid_i(wqe_rvalid_i), .rdata_i(wqe_rdata_i),
-    .rid_i(wqe_rid_i), .rfailed_i(wqe_rresp_i != '0), .rlast_i(wqe_rlast_i)
+    .memory_o(wqe_o), .memory_i(wqe_i)
   );
 
   ib_event_engine #(
@@ -138,7 +131,7 @@ module ib_transport_core
     .movers_ready_i(movers_ready_q), .leaves_o(leaves), .frozen_o(frozen), .late_o(late),
     .feedback_o(feedback), .command_i(command), .command_number_i(command_number), .mailbox_i,
     .commanded_o(commanded), .refused_o, .qp_state_o, .qp_send_psn_o, .qp_receive_psn_o,
-    .rq_limit_o, .gather_valid_o, .gather_o, .scatter_valid_o, .scatter_o, .atomic_valid_i,
+    .rq_limit_o, .gather_valid_o, .gather_o, .scatter_valid_o, .scatter_o, .stake_o, .atomic_valid_i,
     .atomic_original_i, .dropped_o, .p_key_violation_o, .q_key_violation_o, .event_valid_o, .event_o
   );
 endmodule

@@ -9,11 +9,12 @@ module ib_atomic_unit (
   input  logic [63:0] compare_i,
 
   input  logic        fetched_i,
+  input  logic        fetch_failed_i,
   input  logic [63:0] original_i,
 
   output logic        valid_o,
   input  logic        ready_i,
-  output logic        writes_o,    // not after a failed comparison
+  output logic        writes_o,    // not after a failed read or comparison
   output logic [63:0] value_o
 );
   logic is_swap_q;
@@ -24,7 +25,7 @@ module ib_atomic_unit (
     if (ready_i) valid_o <= 1'b0;
     if (fetched_i) begin
       valid_o <= 1'b1;
-      writes_o <= !is_swap_q || original_i == compare_q;
+      writes_o <= !fetch_failed_i && (!is_swap_q || original_i == compare_q);
       value_o <= swap_add_q + (is_swap_q ? '0 : original_i);
     end
     if (rst_i) valid_o <= 1'b0;

@@ -86,21 +86,19 @@ package ib_dma_pkg;
     logic       atomic;     // it is no payload, but the 8 bytes of an atomic operation
   } purpose_t;
 
-  // Where the bytes of a piece to be written come from, and what follows them.
+  // Where the bytes of a piece to be written come from.
   typedef struct packed {
     logic                empty;
     logic                atomic;   // from the atomic unit, not the buffer
     logic [ROW_BITS-1:0] row;      // with `lane`, the byte that lane 0 of the first beat would take
     lane_t               lane;
-    logic                has_job;
     row_t                freed;    // the oldest row still needed afterwards
   } source_t;
 
   // The part of a scatter order that concerns the queues.
   typedef struct packed {
     logic                     completes;
-    logic                     after_gathers;
-    ticket_t                  ticket;
+    logic                     is_lost;     // memory has refused one for this queue
     logic [15:0]              cq;          // also a doorbell's
     ib_host_pkg::completion_t completion;
     logic                     notifies;
@@ -111,14 +109,31 @@ package ib_dma_pkg;
     logic                     silent;      // a bell that only consumes
   } job_t;
 
-  // A completion or notice to write, or nothing. A job that is not silent gives one to three.
+  // A completion or notice to write, of which a job gives up to three.
   typedef struct packed {
-    logic         writes;
-    logic         last;
     logic         is_notice;
+    logic [15:0]  cq;
     logic [47:0]  address;
     logic [255:0] data;
   } record_t;
+
+  // How a piece, or a whole packet, has fared in memory.
+  typedef struct packed {logic valid, failed;} outcome_t;
+
+  // Whether memory has refused a piece of a queue pair, and the core is yet to act on that.
+  typedef struct packed {logic broken, blames_receive;} health_t;
+
+  // What ib_ledger keeps of an order.
+  typedef struct packed {
+    logic                 reads;
+    logic                 writes;
+    logic                 in_packet;
+    logic                 ends_packet;
+    logic                 has_job;
+    logic                 completes_receive;
+    logic                 mends;
+    ib_mover_pkg::stake_t stake;
+  } entry_t;
 
   // Which table takes the mailbox in this cycle.
   typedef struct packed {logic page, path, member, cq, nq;} table_write_t;

@@ -2,6 +2,7 @@
 // under its headers. Buffer is set aside when an order enters, so a read never waits for the link.
 // It also reads the operand of an atomic, which takes its turn as one more piece.
 module ib_gather
+  import ib_axi_pkg::*;
   import ib_dma_pkg::*;
   import ib_mover_pkg::*;
 #(
@@ -29,21 +30,17 @@ module ib_gather
 
   input  logic                     fetch_i,   // never with valid_i, nor within a packet
   input  piece_t                   operand_i,
-  output logic                     fetched_o,
+  output outcome_t                 fetched_o,
   output logic [63:0]              original_o,
 
   input  ticket_t                  writes_given_i,
   input  ticket_t                  writes_done_i,
-  output logic                     piece_read_o,
+  output outcome_t                 piece_o,
+  input  outcome_t                 verdict_i,  // on each packet
+  output logic                     busy_o,     // with a packet
 
-  output logic                     arvalid_o,
-  input  logic                     arready_i,
-  output logic [47:0]              araddr_o,
-  output logic [7:0]               arlen_o,
-  input  logic                     rvalid_i,
-  output logic                     rready_o,
-  input  logic [511:0]             rdata_i,
-  input  logic                     rlast_i,
+  output read_request_t            memory_o,
+  input  read_response_t           memory_i,
 
   output logic                     tvalid_o,
   input  logic                     tready_i,
@@ -129,20 +126,18 @@ module ib_gather
   logic [1:0][63:0] write;
   logic [1:0][ROW_BITS-2:0] address;
   beat_t data;
-  row_t filled;
 
   ib_gather_aligner u_aligner (
     .clk_i, .rst_i,
     .valid_i(burst_valid), .ready_o(burst_ready), .burst_i(burst), .purpose_i(purpose),
-    .arvalid_o, .arready_i, .araddr_o, .arlen_o, .rvalid_i, .rready_o, .rdata_i, .rlast_i,
-    .write_o(write), .address_o(address), .data_o(data), .filled_o(filled),
-    .piece_read_o, .fetched_o, .original_o
+    .memory_o, .memory_i, .write_o(write), .address_o(address), .data_o(data),
+    .piece_o, .fetched_o, .original_o
   );
 
   ib_packet_sender #(.DYNAMIC(DYNAMIC)) u_sender (
     .clk_i, .rst_i,
     .valid_i(opens_q), .image_i(image), .outline_i(outline), .room_o, .reply_room_o,
-    .write_i(write), .address_i(address), .data_i(data), .filled_i(filled),
+    .write_i(write), .address_i(address), .data_i(data), .verdict_i, .busy_o,
     .tvalid_o, .tready_i, .tdata_o, .tkeep_o, .tlast_o, .to_self_o
   );
 endmodule

@@ -2,6 +2,7 @@
 // packet follow one another, and each packet starts a row. Bytes beyond a piece's end are written
 // too: the next piece covers them, or the sender hides them.
 module ib_gather_aligner
+  import ib_axi_pkg::*;
   import ib_dma_pkg::*;
 (
   input  logic                      clk_i,
@@ -12,23 +13,16 @@ module ib_gather_aligner
   input  burst_t                    burst_i,
   input  purpose_t                  purpose_i,
 
-  output logic                      arvalid_o,
-  input  logic                      arready_i,
-  output logic [47:0]               araddr_o,
-  output logic [7:0]                arlen_o,
-  input  logic                      rvalid_i,
-  output logic                      rready_o,
-  input  beat_t                     rdata_i,
-  input  logic                      rlast_i,
+  output read_request_t             memory_o,
+  input  read_response_t            memory_i,
 
   output logic [1:0][63:0]          write_o,       // by bank and lane
   output logic [1:0][ROW_BITS-2:0]  address_o,
   output beat_t                     data_o,
-  output row_t                      filled_o,      // the rows before this one are whole
 
-  output logic                      piece_read_o,  // a pulse, but not for an atomic
-  output logic                      fetched_o,     // a pulse, for an atomic
-  output logic [7:0][7:0]           original_o     // stays until the next
+  output outcome_t                  piece_o,    // a pulse at each piece's end
+  output outcome_t                  fetched_o,  // and a later one, for an atomic
+  output logic [7:0][7:0]           original_o  // stays until the next
 );
   typedef struct packed {
     purpose_t purpose;
@@ -38,7 +32,9 @@ module ib_gather_aligner
   } awaited_t;
 
   awaited_t asked, awaited;
-  logic can_await, takes;
+  logic can_await, awaits, takes, arvalid_q, unused;
+  logic [47:6] line_q;
+  logic [5:0] more_beats_q;
   level_t unused_level;
 
   always_comb begin
@@ -46,27 +42,31 @@ module ib_gather_aligner
     if (!burst_i.first) asked.purpose.gap_words = '0;
   end
 
-  assign ready_o = can_await && (!arvalid_o || arready_i);
-  assign takes = rvalid_i && rready_o;
+  assign ready_o = can_await && (!arvalid_q || memory_i.arready);
+  assign takes = memory_i.rvalid && awaits;
+  assign memory_o = '{
+    arvalid: arvalid_q, arid: '0, araddr: {line_q, 6'h0}, arlen: 8'(more_beats_q), rready: awaits
+  };
+  assign unused = ^memory_i.rid;
 
   always_ff @(posedge clk_i) begin
-    if (!arvalid_o || arready_i) begin
-      arvalid_o <= valid_i && can_await;
-      araddr_o <= {burst_i.line, 6'h0};
-      arlen_o <= 8'(burst_i.more_beats);
+    if (!arvalid_q || memory_i.arready) begin
+      arvalid_q <= valid_i && can_await;
+      {line_q, more_beats_q} <= {burst_i.line, burst_i.more_beats};
     end
-    if (rst_i) arvalid_o <= 1'b0;
+    if (rst_i) arvalid_q <= 1'b0;
   end
 
   ib_block_fifo #(.WIDTH($bits(awaited_t)), .DEPTH(ORDERS)) u_awaited (
     .clk_i, .rst_i,
     .valid_i(valid_i && ready_o), .ready_o(can_await), .data_i(asked),
-    .valid_o(rready_o), .ready_i(rvalid_i && rlast_i), .data_o(awaited), .level_o(unused_level)
+    .valid_o(awaits), .ready_i(memory_i.rvalid && memory_i.rlast), .data_o(awaited),
+    .level_o(unused_level)
   );
 
   typedef struct packed {
-    row_t  row;
-    lane_t lane;
+    logic [ROW_BITS-1:0] row;
+    lane_t               lane;
   } position_t;
 
   position_t newest_q, start, finish;  // the last byte written; this beat's first and last
@@ -74,12 +74,12 @@ module ib_gather_aligner
   lane_t first_lane, more_bytes;
 
   assign first_lane = within_burst_q ? '0 : awaited.first_lane;
-  assign more_bytes = (rlast_i ? awaited.last_lane : '1) - first_lane;
-  assign ends_piece = rlast_i && awaited.last;
+  assign more_bytes = (memory_i.rlast ? awaited.last_lane : '1) - first_lane;
+  assign ends_piece = memory_i.rlast && awaited.last;
   assign start = newest_q + position_t'({within_burst_q ? 5'h0 : awaited.purpose.gap_words, 2'b01});
   assign finish = start + position_t'(more_bytes);
 
-  logic stores_q, fetches_q, ends_piece_q;
+  logic stores_q, fetches_q, ends_piece_q, failed_q;
   beat_t data_q;
   lane_t turn_q, lane_q;
   logic [ROW_BITS-1:0] row_q;
@@ -88,30 +88,30 @@ module ib_gather_aligner
     stores_q <= takes && !awaited.purpose.atomic;
     fetches_q <= takes && awaited.purpose.atomic;
     if (takes) begin
-      within_burst_q <= !rlast_i;
+      within_burst_q <= !memory_i.rlast;
       // An atomic comes between packets, so it borrows the first lanes of a row and leaves none used.
       if (!awaited.purpose.atomic) newest_q.row <= finish.row;
       newest_q.lane <= ends_piece && awaited.purpose.closes ? '1 : finish.lane;
-      data_q <= rdata_i;
+      data_q <= memory_i.rdata;
       turn_q <= first_lane - start.lane;
-      {row_q, lane_q} <= {start.row[ROW_BITS-1:0], start.lane};
+      {row_q, lane_q} <= start;
       ends_piece_q <= ends_piece;
+      failed_q <= memory_i.rfailed || failed_q && !ends_piece_q;
     end
-    if (stores_q) filled_o <= newest_q.row + row_t'(&newest_q.lane);
-    fetched_o <= fetches_q && ends_piece_q;
+    fetched_o <= '{valid: fetches_q && ends_piece_q, failed: failed_q};
     if (rst_i) begin
-      {stores_q, fetches_q, within_burst_q, fetched_o, filled_o} <= '0;
+      {stores_q, fetches_q, within_burst_q, failed_q, fetched_o} <= '0;
       newest_q <= '1;
     end
   end
 
-  ib_shifter #(.WIDTH(512), .STEP(8), .POSITIONS(64)) u_turn (
-    .index_i(turn_q), .data_i({data_q[62:0], data_q}), .data_o
+  ib_shifter #(.WIDTH(512), .STEP(8), .POSITIONS(64), .ROTATE(1'b1)) u_turn (
+    .index_i(turn_q), .data_i(data_q), .data_o
   );
 
   logic [63:0] from_start;
   assign from_start = '1 << lane_q;
-  assign piece_read_o = stores_q && ends_piece_q;
+  assign piece_o = '{valid: (stores_q || fetches_q) && ends_piece_q, failed: failed_q};
 
   for (genvar bank = 0; bank < 2; bank++) begin : g_bank
     assign write_o[bank] = !stores_q ? '0 : row_q[0] == 1'(bank) ? from_start : '1;

@@ -51,7 +51,8 @@ module ib_interlock
     effects.valid = 1'b1;
     effects.fences = op.is_atomic || op.invalidate;
     effects.changes.reads = op.is_data || front_i.source.send && is_read_work(front_i.wqe.work);
-    effects.changes.slots = front_i.source.respond || is_read || op.is_write && !op.ends;
+    effects.changes.slots = front_i.source.respond || front_i.source.failure || is_read ||
+        op.is_write && !op.ends;
     effects.changes.expected = op.is_send || op.is_write;
     effects.changes.bindings = front_i.dynamic.on;
 

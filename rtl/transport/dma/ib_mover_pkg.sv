@@ -82,12 +82,25 @@ package ib_mover_pkg;
     logic [63:0] compare;
     logic        releases;       // that packet
     logic        completes;
-    logic        after_gathers;  // complete only once all gather orders so far have read memory
     logic [15:0] cq;
     completion_t completion;     // but for its phase
     logic        notifies;
     notice_t     notice;         // but for its phase
     logic        rings;
     doorbell_t   doorbell;       // for a completion queue or the notice queue
+    logic        mends;          // the queue pair's failure, if it had one, has been dealt with
   } scatter_t;
+
+  // Comes with every order: what is to fail if memory refuses the order's piece. The movers then
+  // give it back to the core.
+  typedef struct packed {
+    logic [15:0] qp;
+    logic        will_resend;     // the packet is only dropped, as if the wire had lost it
+    logic [15:0] oldest_send;     // no send WQE from this one on may be reported as a success
+    logic        blames_send;     // the piece belongs to that WQE
+    logic        blames_receive;  // or to the receive that completes next
+    logic        refuses;         // the peer gets a NAK with these two:
+    logic [23:0] psn;
+    logic [23:0] msn;
+  } stake_t;
 endpackage

@@ -1,10 +1,12 @@
 // All of the transport that carries bytes: between host memory, the packet streams and the core's
-// orders. It keeps the count of pieces by which a read waits for writes, and a completion for reads.
+// orders. It keeps the count of pieces by which a read waits for writes.
 module ib_movers
+  import ib_axi_pkg::*;
   import ib_host_pkg::*;
   import ib_dma_pkg::*;
   import ib_mover_pkg::*;
 #(
+  parameter int QPS     = 256,
   parameter int CQS     = 256,
   parameter int PAGES   = 4096,
   parameter int PATHS   = 256,
@@ -20,18 +22,22 @@ module ib_movers
   input  logic [15:0]  number_i,
   input  mailbox_t     mailbox_i,
   output logic         idle_o,          // all DMA of orders up to two cycles ago has ended
+  output logic         busy_o,          // with that, or with a packet
 
   output logic         packet_valid_o,
   input  logic         packet_ready_i,
   output packet_t      packet_o,
   input  logic         gather_valid_i,
   input  gather_t      gather_i,
-  output logic         gather_ready_o,
   output logic         gather_room_o,
   output logic         reply_room_o,
   input  logic         scatter_valid_i,
   input  scatter_t     scatter_i,
-  output logic         scatter_ready_o,
+  input  stake_t       stake_i,         // of either order
+  output logic         ready_o,         // for eight more of each
+  output logic         failure_valid_o,
+  input  logic         failure_take_i,
+  output stake_t       failure_o,
   output logic         atomic_valid_o,
   output logic [63:0]  atomic_original_o,
   output logic         notice_lost_o,
@@ -48,36 +54,44 @@ module ib_movers
   input  logic [63:0]  rx_tkeep_i,
   input  logic         rx_tlast_i,
 
-  output logic         arvalid_o,
-  input  logic         arready_i,
-  output logic [47:0]  araddr_o,
-  output logic [7:0]   arlen_o,
-  input  logic         rvalid_i,
-  output logic         rready_o,
-  input  logic [511:0] rdata_i,
-  input  logic         rlast_i,
-  output logic         awvalid_o,
-  input  logic         awready_i,
-  output logic [47:0]  awaddr_o,
-  output logic [7:0]   awlen_o,
-  output logic         wvalid_o,
-  input  logic         wready_i,
-  output logic [511:0] wdata_o,
-  output logic [63:0]  wstrb_o,
-  output logic         wlast_o,
-  input  logic         bvalid_i,
-  output logic         bready_o
+  output read_request_t   read_o,
+  input  read_response_t  read_i,
+  output write_request_t  write_o,
+  input  write_response_t write_i
 );
-  ticket_t reads_given_q, reads_done_q, writes_given_q, writes_done_q;
-  logic piece_read, piece_landed, scatter_idle;
+  ticket_t writes_given_q, writes_done_q;
+  outcome_t piece_read, piece_landed, fetched, packet_verdict;
+  health_t job_health;
+  entry_t entry;
+  logic job_judged, gather_ready, scatter_ready, ledger_ready;
+  logic scatter_idle, ledger_idle, sends, receives;
+
+  assign entry = '{
+    reads: gather_valid_i && gather_i.piece.bytes != '0 || scatter_valid_i && scatter_i.atomic,
+    writes: scatter_valid_i && scatter_i.piece.bytes != '0,
+    in_packet: gather_valid_i, ends_packet: gather_valid_i && gather_i.last,
+    has_job: scatter_valid_i && (scatter_i.completes || scatter_i.notifies || scatter_i.rings),
+    completes_receive: scatter_valid_i && scatter_i.completes && scatter_i.completion.is_receive,
+    mends: scatter_valid_i && scatter_i.mends, stake: stake_i
+  };
+
+  ib_ledger #(.QPS(QPS)) u_ledger (
+    .clk_i, .rst_i, .idle_o(ledger_idle),
+    .valid_i(entry.reads || entry.writes || entry.ends_packet || entry.has_job || entry.mends),
+    .entry_i(entry), .ready_o(ledger_ready), .read_i(piece_read), .write_i(piece_landed),
+    .packet_o(packet_verdict), .job_valid_o(job_judged), .job_health_o(job_health),
+    .failure_valid_o, .failure_take_i, .failure_o
+  );
+
+  assign ready_o = gather_ready && scatter_ready && ledger_ready;
+  assign busy_o = !idle_o || sends || receives;
+  assign atomic_valid_o = fetched.valid;
 
   always_ff @(posedge clk_i) begin
-    if (gather_valid_i && gather_i.piece.bytes != '0) reads_given_q <= reads_given_q + 1'b1;
-    if (scatter_valid_i && scatter_i.piece.bytes != '0) writes_given_q <= writes_given_q + 1'b1;
-    if (piece_read) reads_done_q <= reads_done_q + 1'b1;
-    if (piece_landed) writes_done_q <= writes_done_q + 1'b1;
-    idle_o <= scatter_idle && reads_done_q == reads_given_q;
-    if (rst_i) {reads_given_q, reads_done_q, writes_given_q, writes_done_q} <= '0;
+    if (entry.writes) writes_given_q <= writes_given_q + 1'b1;
+    if (piece_landed.valid) writes_done_q <= writes_done_q + 1'b1;
+    idle_o <= scatter_idle && ledger_idle;
+    if (rst_i) {writes_given_q, writes_done_q} <= '0;
   end
 
   logic sent_valid, sent_ready, to_self, unused;
@@ -89,12 +103,12 @@ module ib_movers
     .page_i(mailbox_i[$bits(page_t)-1:0]),
     .path_write_i(tables_i.path), .path_index_i(number_i[$clog2(PATHS)-1:0]),
     .path_i(mailbox_i[$bits(path_t)-1:0]),
-    .valid_i(gather_valid_i), .order_i(gather_i), .ready_o(gather_ready_o), .room_o(gather_room_o),
+    .valid_i(gather_valid_i), .order_i(gather_i), .ready_o(gather_ready), .room_o(gather_room_o),
     .reply_room_o,
     .fetch_i(scatter_valid_i && scatter_i.atomic), .operand_i(scatter_i.piece),
-    .fetched_o(atomic_valid_o), .original_o(atomic_original_o),
-    .writes_given_i(writes_given_q), .writes_done_i(writes_done_q), .piece_read_o(piece_read),
-    .arvalid_o, .arready_i, .araddr_o, .arlen_o, .rvalid_i, .rready_o, .rdata_i, .rlast_i,
+    .fetched_o(fetched), .original_o(atomic_original_o),
+    .writes_given_i(writes_given_q), .writes_done_i(writes_done_q), .piece_o(piece_read),
+    .verdict_i(packet_verdict), .busy_o(sends), .memory_o(read_o), .memory_i(read_i),
     .tvalid_o(sent_valid), .tready_i(sent_ready), .tdata_o(tx_tdata_o), .tkeep_o(tx_tkeep_o),
     .tlast_o(tx_tlast_o), .to_self_o(to_self)
   );
@@ -122,7 +136,7 @@ module ib_movers
     .member_write_i(tables_i.member), .member_index_i(number_i[$clog2(MEMBERS)-1:0]),
     .member_i(mailbox_i[$bits(member_t)-1:0]),
     .tvalid_i(valid), .tdata_i(data), .tkeep_i(keep), .tlast_i(last), .room_o(room),
-    .valid_o(packet_valid_o), .ready_i(packet_ready_i), .packet_o,
+    .valid_o(packet_valid_o), .ready_i(packet_ready_i), .packet_o, .busy_o(receives),
     .end_row_o(end_row), .pass_i(pass), .freed_i(freed), .read_i(read), .row_i(row), .banks_o(banks)
   );
 
@@ -132,12 +146,11 @@ module ib_movers
     .page_i(mailbox_i[$bits(page_t)-1:0]),
     .create_cq_i(tables_i.cq), .create_nq_i(tables_i.nq), .cq_i(number_i[$clog2(CQS)-1:0]),
     .ring_i(mailbox_i[$bits(ring_t)-1:0]),
-    .valid_i(scatter_valid_i), .order_i(scatter_i), .ready_o(scatter_ready_o), .idle_o(scatter_idle),
-    .fetched_i(atomic_valid_o), .original_i(atomic_original_o),
-    .reads_given_i(reads_given_q), .reads_done_i(reads_done_q), .piece_landed_o(piece_landed),
+    .valid_i(scatter_valid_i), .order_i(scatter_i), .ready_o(scatter_ready), .idle_o(scatter_idle),
+    .fetched_i(fetched), .original_i(atomic_original_o),
+    .piece_o(piece_landed), .judged_i(job_judged), .health_i(job_health),
     .end_row_i(end_row), .pass_o(pass), .freed_o(freed), .read_o(read), .row_o(row), .banks_i(banks),
-    .awvalid_o, .awready_i, .awaddr_o, .awlen_o,
-    .wvalid_o, .wready_i, .wdata_o, .wstrb_o, .wlast_o, .bvalid_i, .bready_o,
+    .memory_o(write_o), .memory_i(write_i),
     .notice_lost_o, .interrupt_o
   );
 endmodule

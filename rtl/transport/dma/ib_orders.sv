@@ -21,11 +21,16 @@ module ib_orders
   input  report_t     report_i,
   input  logic        is_receive_i,
   input  notice_t     notice_i,  // only its flags
+  input  logic        mends_i,
+  input  index_t      oldest_send_i,
+  input  logic        sends_oldest_i,
+  input  psn_t        msn_i,  // the responder's, before this event
 
   output logic        gather_valid_o,
   output gather_t     gather_o,
   output logic        scatter_valid_o,
-  output scatter_t    scatter_o
+  output scatter_t    scatter_o,
+  output stake_t      stake_o
 );
   localparam logic [12:0] GRH_AT = 13'(ib_headers_pkg::LRH_BYTES);
   localparam logic [12:0] GRH_BYTES = 13'(ib_headers_pkg::GRH_BYTES);
@@ -57,7 +62,9 @@ module ib_orders
   emit_t emit;
   report_t report;
   notice_t flags;
-  logic stores, releases, is_receive, unused;
+  logic stores, releases, is_receive, mends, sends_oldest, unused;
+  index_t oldest_send;
+  psn_t msn;
   logic [63:0] va_q;
   logic [31:0] total_q;
   logic [30:0] offset_q;
@@ -68,6 +75,7 @@ module ib_orders
   always_ff @(posedge clk_i) begin
     {step, beat, emit, report, flags} <= {late_i, beat_i, emit_i, report_i, notice_i};
     {stores, releases, is_receive} <= {stores_i, releases_i, is_receive_i};
+    {mends, oldest_send, sends_oldest, msn} <= {mends_i, oldest_send_i, sends_oldest_i, msn_i};
     va_q <= late_i.source.send ? late_i.wqe.remote_address : original_i;
     {total_q, offset_q, bytes_q} <= {request_total_i, segment_i.offset, bytes};
     if (rst_i) beat <= '0;
@@ -147,12 +155,12 @@ module ib_orders
     notice = flags;
     if (flags.srq_limit) notice.queue = step.rq;
     if (flags.established || flags.sq_drained || flags.last_wqe_reached || flags.request_error ||
-        flags.access_error) notice.qp = step.setup.number;
+        flags.access_error || flags.memory_error) notice.qp = step.setup.number;
   end
 
   always_ff @(posedge clk_i) begin
     scatter_valid_o <= (beat.moves && stores || beat.commits && releases || completes || notifies ||
-        rings) && !rst_i;
+        rings || beat.commits && mends) && !rst_i;
     scatter_o <= '{
       piece: '{piece.paged, piece.address, stores ? piece.bytes : '0},
       source: source,
@@ -162,13 +170,32 @@ module ib_orders
       compare: fields.compare,
       releases: beat.commits && releases,
       completes: completes,
-      after_gathers: completes && report.after_gathers,
       cq: report.cq,
       completion: completion,
       notifies: notifies,
       notice: notice,
       rings: rings,
-      doorbell: step.doorbell
+      doorbell: step.doorbell,
+      mends: mends
+    };
+  end
+
+  // A reliable send that is not the oldest cannot fail yet. Its packet is lost instead, and the
+  // retry meets the same error once the WQEs before it are complete.
+  logic reliable, is_request;
+  assign reliable = is_reliable(step.setup.service);
+  assign is_request = step.source.packet && !op.is_response;
+
+  always_ff @(posedge clk_i) begin
+    stake_o <= '{
+      qp: step.qp,
+      will_resend: step.source.send && reliable && !sends_oldest && step.setup.timeout != '0,
+      oldest_send: oldest_send,
+      blames_send: step.source.send ? sends_oldest : step.source.packet && op.is_response,
+      blames_receive: is_request && op.is_send,
+      refuses: reliable && (is_request || step.source.respond),
+      psn: is_request ? fields.psn : emit.psn,
+      msn: is_request ? msn : emit.msn
     };
   end
 endmodule

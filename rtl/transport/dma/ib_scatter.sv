@@ -1,6 +1,7 @@
 // Carries out scatter orders, one a cycle: writes pieces of arrived packets to host memory, finishes
-// atomic operations, and writes completions and notices behind the data that they announce.
+// atomic operations, and writes completions and notices once the data before them has landed.
 module ib_scatter
+  import ib_axi_pkg::*;
   import ib_host_pkg::*;
   import ib_dma_pkg::*;
   import ib_mover_pkg::*;
@@ -13,23 +14,23 @@ module ib_scatter
 
   input  logic                     page_write_i,
   input  logic [$clog2(PAGES)-1:0] page_index_i,
-  input  page_t                   page_i,
+  input  page_t                    page_i,
   input  logic                     create_cq_i,
   input  logic                     create_nq_i,
   input  logic [$clog2(CQS)-1:0]   cq_i,
-  input  ring_t                   ring_i,
+  input  ring_t                    ring_i,
 
   input  logic                     valid_i,
   input  scatter_t                 order_i,
   output logic                     ready_o,        // for eight more orders
   output logic                     idle_o,         // counts an order from the cycle after it
 
-  input  logic                     fetched_i,
+  input  outcome_t                 fetched_i,
   input  logic [63:0]              original_i,
 
-  input  ticket_t                  reads_given_i,
-  input  ticket_t                  reads_done_i,
-  output logic                     piece_landed_o,
+  output outcome_t                 piece_o,
+  input  logic                     judged_i,       // a job, with its queue pair's
+  input  health_t                  health_i,
 
   input  row_t                     end_row_i,
   output logic                     pass_o,
@@ -38,17 +39,8 @@ module ib_scatter
   output logic [ROW_BITS-1:0]      row_o,
   input  beat_t [1:0]              banks_i,
 
-  output logic                     awvalid_o,
-  input  logic                     awready_i,
-  output logic [47:0]              awaddr_o,
-  output logic [7:0]               awlen_o,
-  output logic                     wvalid_o,
-  input  logic                     wready_i,
-  output logic [511:0]             wdata_o,
-  output logic [63:0]              wstrb_o,
-  output logic                     wlast_o,
-  input  logic                     bvalid_i,
-  output logic                     bready_o,
+  output write_request_t           memory_o,
+  input  write_response_t          memory_i,
 
   output logic                     notice_lost_o,
   output logic                     interrupt_o
@@ -58,10 +50,9 @@ module ib_scatter
     logic [13:0] origin;   // signed: the byte of the packet that lane 0 of the first beat would take
     logic        atomic;
     logic        releases;
-    logic        has_job;
   } write_t;
 
-  logic valid_q, is_job, only_consumes, needs_turn;
+  logic valid_q, is_job, needs_turn, unused;
   scatter_t order_q;
   write_t entering, oldest;
   job_t new_job, job;
@@ -71,42 +62,42 @@ module ib_scatter
     if (valid_i) order_q <= order_i;
   end
 
-  // A polling host rings for every completion, so such a bell takes no turn on the write channel.
   assign is_job = order_q.completes || order_q.notifies || order_q.rings;
-  assign only_consumes =
-      order_q.rings && order_q.doorbell.bell inside {BELL_CONSUME, BELL_CONSUME_NOTICES};
-  assign needs_turn = !entering.span.empty || entering.releases || entering.has_job;
+  assign needs_turn = !entering.span.empty || entering.releases;
+  assign unused = order_q.mends;
 
   assign entering = '{
     span: span_of(order_q.piece),
     origin: 14'({order_q.source[12:6], order_q.atomic ? 6'h0 : order_q.source[5:0]}) -
         14'(order_q.piece.address[5:0]),
-    atomic: order_q.atomic, releases: order_q.releases,
-    has_job: is_job && !only_consumes
+    atomic: order_q.atomic, releases: order_q.releases
   };
 
   assign new_job = '{
-    completes: order_q.completes, after_gathers: order_q.after_gathers, ticket: reads_given_i,
+    completes: order_q.completes, is_lost: 1'b0,
     cq: order_q.rings ? order_q.doorbell.number : order_q.cq, completion: order_q.completion,
     notifies: order_q.notifies, notice: order_q.notice,
     rings: order_q.rings, bell: order_q.doorbell.bell, index: order_q.doorbell.index,
-    silent: only_consumes
+    silent: order_q.rings && order_q.doorbell.bell inside {BELL_CONSUME, BELL_CONSUME_NOTICES}
   };
 
-  logic waiting, cutter_ready, job_valid, job_ready;
-  logic [1:0] unused_ready;
-  level_t level, jobs;
+  logic waiting, cutter_ready, job_valid, job_ready, unused_ready;
+  level_t level;
 
   ib_block_fifo #(.WIDTH($bits(write_t)), .DEPTH(ORDERS)) u_writes (
     .clk_i, .rst_i,
-    .valid_i(valid_q && needs_turn), .ready_o(unused_ready[0]), .data_i(entering),
+    .valid_i(valid_q && needs_turn), .ready_o(unused_ready), .data_i(entering),
     .valid_o(waiting), .ready_i(cutter_ready), .data_o(oldest), .level_o(level)
   );
 
-  ib_block_fifo #(.WIDTH($bits(job_t)), .DEPTH(ORDERS)) u_jobs (
-    .clk_i, .rst_i,
-    .valid_i(valid_q && is_job), .ready_o(unused_ready[1]), .data_i(new_job),
-    .valid_o(job_valid), .ready_i(job_ready), .data_o(job), .level_o(jobs)
+  logic jobs_idle, has_job_room, completion_lost;
+  logic [$clog2(CQS)-1:0] lost_cq;
+
+  ib_job_queue #(.CQS(CQS)) u_jobs (
+    .clk_i, .rst_i, .idle_o(jobs_idle),
+    .valid_i(valid_q && is_job), .job_i(new_job), .room_o(has_job_room), .judged_i, .health_i,
+    .lost_i(completion_lost), .lost_cq_i(lost_cq),
+    .valid_o(job_valid), .ready_i(job_ready), .job_o(job)
   );
 
   row_t packet_row_q;
@@ -115,14 +106,14 @@ module ib_scatter
   logic burst_valid, burst_ready;
 
   assign found = '{
-    empty: oldest.span.empty, atomic: oldest.atomic, has_job: oldest.has_job,
+    empty: oldest.span.empty, atomic: oldest.atomic,
     row: packet_row_q[ROW_BITS-1:0] + ROW_BITS'($signed(oldest.origin[13:6])),
     lane: oldest.origin[5:0], freed: oldest.releases ? end_row_i : packet_row_q
   };
   assign pass_o = waiting && cutter_ready && oldest.releases;
 
   always_ff @(posedge clk_i) begin
-    ready_o <= has_room(level) && has_room(jobs);
+    ready_o <= has_room(level) && has_job_room;
     if (pass_o) packet_row_q <= end_row_i;
     if (rst_i) packet_row_q <= '0;
   end
@@ -133,12 +124,13 @@ module ib_scatter
     .valid_o(burst_valid), .ready_i(burst_ready), .burst_o(burst), .tag_o(source)
   );
 
-  logic record_valid, record_ready, notice_landed, all_landed;
+  logic record_valid, record_ready, all_landed;
+  outcome_t notice_landed;
   record_t record;
 
   ib_completions #(.CQS(CQS)) u_completions (
     .clk_i, .rst_i, .create_cq_i, .create_nq_i, .cq_i, .ring_i,
-    .valid_i(job_valid), .ready_o(job_ready), .job_i(job), .reads_done_i,
+    .valid_i(job_valid), .ready_o(job_ready), .job_i(job),
     .valid_o(record_valid), .ready_i(record_ready), .record_o(record),
     .notice_landed_i(notice_landed), .notice_lost_o, .interrupt_o
   );
@@ -149,21 +141,21 @@ module ib_scatter
   ib_atomic_unit u_atomic (
     .clk_i, .rst_i,
     .start_i(valid_q && order_q.atomic), .is_swap_i(order_q.is_swap),
-    .swap_add_i(order_q.swap_add), .compare_i(order_q.compare), .fetched_i, .original_i,
+    .swap_add_i(order_q.swap_add), .compare_i(order_q.compare),
+    .fetched_i(fetched_i.valid), .fetch_failed_i(fetched_i.failed), .original_i,
     .valid_o(atomic_valid), .ready_i(atomic_ready), .writes_o(atomic_writes), .value_o(atomic_value)
   );
 
-  ib_scatter_aligner u_aligner (
+  ib_scatter_aligner #(.CQ_BITS($clog2(CQS))) u_aligner (
     .clk_i, .rst_i,
     .valid_i(burst_valid), .ready_o(burst_ready), .burst_i(burst), .source_i(source),
     .record_valid_i(record_valid), .record_ready_o(record_ready), .record_i(record),
     .atomic_valid_i(atomic_valid), .atomic_ready_o(atomic_ready),
     .atomic_writes_i(atomic_writes), .atomic_value_i(atomic_value),
     .read_o, .row_o, .banks_i, .freed_o,
-    .awvalid_o, .awready_i, .awaddr_o, .awlen_o,
-    .wvalid_o, .wready_i, .wdata_o, .wstrb_o, .wlast_o, .bvalid_i, .bready_o,
-    .piece_landed_o, .notice_landed_o(notice_landed), .all_landed_o(all_landed)
+    .memory_o, .memory_i, .piece_o, .notice_o(notice_landed),
+    .completion_lost_o(completion_lost), .lost_cq_o(lost_cq), .all_landed_o(all_landed)
   );
 
-  assign idle_o = !valid_q && level == '0 && jobs == '0 && !burst_valid && all_landed;
+  assign idle_o = !valid_q && level == '0 && jobs_idle && !burst_valid && !record_valid && all_landed;
 endmodule

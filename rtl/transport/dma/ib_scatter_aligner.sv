@@ -1,9 +1,12 @@
-// Writes bursts on AXI4, a beat a cycle with no gap between them: first a piece, from the receive
-// buffer or the atomic unit, and then the records of its job. All pass through one byte rotator.
+// Writes bursts on AXI4, a beat a cycle with no gap between them: pieces, from the receive buffer or
+// the atomic unit, and between two bursts any record that waits. All pass through one byte rotator.
 // There is one AXI ID, so memory keeps this order.
 module ib_scatter_aligner
+  import ib_axi_pkg::*;
   import ib_dma_pkg::*;
-(
+#(
+  parameter int CQ_BITS = 8
+) (
   input  logic                clk_i,
   input  logic                rst_i,
 
@@ -26,41 +29,31 @@ module ib_scatter_aligner
   input  beat_t [1:0]         banks_i,
   output row_t                freed_o,
 
-  output logic                awvalid_o,
-  input  logic                awready_i,
-  output logic [47:0]         awaddr_o,
-  output logic [7:0]          awlen_o,
-  output logic                wvalid_o,
-  input  logic                wready_i,
-  output beat_t               wdata_o,
-  output logic [63:0]         wstrb_o,
-  output logic                wlast_o,
-  input  logic                bvalid_i,
-  output logic                bready_o,
+  output write_request_t      memory_o,
+  input  write_response_t     memory_i,
 
-  output logic                piece_landed_o,   // pulses
-  output logic                notice_landed_o,
+  output outcome_t            piece_o,   // pulses, when memory has answered
+  output outcome_t            notice_o,
+  output logic                completion_lost_o,
+  output logic [CQ_BITS-1:0]  lost_cq_o,
   output logic                all_landed_o
 );
-  logic within_burst_q, piece_done_q, last_beat_q, can_await_q;
-  logic [5:0] beats_left_q;
+  logic within_burst_q, last_beat_q, can_await_q, awvalid_q, wvalid_q;
+  logic [47:6] line_q;
+  logic [5:0] more_beats_q, beats_left_q;
   logic [ROW_BITS-1:0] row_q;
-  logic advances, address_free, at_records, last_beat, moves, ends_piece, writes_record, starts;
+  logic advances, address_free, at_record, last_beat, moves, starts;
 
-  assign advances = !wvalid_o || wready_i;
-  assign address_free = can_await_q && (!awvalid_o || awready_i);
-  assign at_records = piece_done_q || source_i.empty;
+  assign advances = !wvalid_q || memory_i.wready;
+  assign address_free = can_await_q && (!awvalid_q || memory_i.awready);
+  assign at_record = record_valid_i && !within_burst_q;
   assign last_beat = within_burst_q ? last_beat_q : burst_i.more_beats == '0;
-  assign moves = valid_i && !at_records && advances && (within_burst_q || address_free) &&
-      (!source_i.atomic || atomic_valid_i);
-  assign ends_piece = moves && last_beat && burst_i.last;
-  assign record_ready_o = valid_i && at_records && source_i.has_job && advances && address_free;
-  assign writes_record = record_ready_o && record_valid_i && record_i.writes;
-  assign starts = moves && !within_burst_q || writes_record;
-  assign atomic_ready_o = ends_piece && source_i.atomic;
-  assign ready_o = at_records ?
-      !source_i.has_job || record_ready_o && record_valid_i && record_i.last :
-      moves && last_beat && !(burst_i.last && source_i.has_job);
+  assign moves = valid_i && !source_i.empty && !at_record && advances &&
+      (within_burst_q || address_free) && (!source_i.atomic || atomic_valid_i);
+  assign record_ready_o = at_record && advances && address_free;
+  assign starts = moves && !within_burst_q || record_ready_o;
+  assign atomic_ready_o = moves && last_beat && burst_i.last && source_i.atomic;
+  assign ready_o = source_i.empty || moves && last_beat;
 
   assign read_o = advances;
   assign row_o = burst_i.first && !within_burst_q ? source_i.row : row_q;
@@ -75,29 +68,48 @@ module ib_scatter_aligner
       last_beat_q <= beats_left == 6'd1;
       row_q <= row_o + 1'b1;
     end
-    piece_done_q <= (piece_done_q || ends_piece) && !ready_o;
     if (valid_i && ready_o && burst_i.last) freed_o <= source_i.freed;
-    if (!awvalid_o || awready_i) begin
-      awvalid_o <= starts;
-      awaddr_o <= {at_records ? record_i.address[47:6] : burst_i.line, 6'h0};
-      awlen_o <= at_records ? '0 : 8'(burst_i.more_beats);
+    if (!awvalid_q || memory_i.awready) begin
+      awvalid_q <= starts;
+      line_q <= at_record ? record_i.address[47:6] : burst_i.line;
+      more_beats_q <= at_record ? '0 : burst_i.more_beats;
     end
-    if (rst_i) {within_burst_q, piece_done_q, freed_o, awvalid_o} <= '0;
+    if (rst_i) {within_burst_q, freed_o, awvalid_q} <= '0;
   end
 
-  logic ends_a_piece, is_a_notice, unused_ready;
+  typedef struct packed {
+    logic               is_piece;
+    logic               ends_piece;
+    logic               is_notice;
+    logic [CQ_BITS-1:0] cq;
+  } awaited_t;
+
+  awaited_t asked, awaited;
+  logic awaits, lands, piece_failed_q, unused_ready, unused;
   level_t level;
 
-  ib_block_fifo #(.WIDTH(2), .DEPTH(ORDERS)) u_awaited (
-    .clk_i, .rst_i,
-    .valid_i(starts), .ready_o(unused_ready),
-    .data_i({!at_records && burst_i.last, at_records && record_i.is_notice}),
-    .valid_o(bready_o), .ready_i(bvalid_i), .data_o({ends_a_piece, is_a_notice}), .level_o(level)
+  assign asked = '{
+    is_piece: !at_record, ends_piece: !at_record && burst_i.last,
+    is_notice: at_record && record_i.is_notice, cq: CQ_BITS'(record_i.cq)
+  };
+  assign unused = ^record_i.cq;
+
+  ib_block_fifo #(.WIDTH($bits(awaited_t)), .DEPTH(ORDERS)) u_awaited (
+    .clk_i, .rst_i, .valid_i(starts), .ready_o(unused_ready), .data_i(asked),
+    .valid_o(awaits), .ready_i(memory_i.bvalid), .data_o(awaited), .level_o(level)
   );
 
-  always_ff @(posedge clk_i) can_await_q <= has_room(level);
-  assign piece_landed_o = bvalid_i && bready_o && ends_a_piece;
-  assign notice_landed_o = bvalid_i && bready_o && is_a_notice;
+  always_ff @(posedge clk_i) begin
+    can_await_q <= has_room(level);
+    if (lands && awaited.is_piece) piece_failed_q <= piece_o.failed && !awaited.ends_piece;
+    if (rst_i) piece_failed_q <= 1'b0;
+  end
+
+  assign lands = memory_i.bvalid && awaits;
+  assign piece_o = '{valid: lands && awaited.ends_piece, failed: memory_i.bfailed || piece_failed_q};
+  assign notice_o = '{valid: lands && awaited.is_notice, failed: memory_i.bfailed};
+  assign completion_lost_o = lands && memory_i.bfailed && !awaited.is_piece && !awaited.is_notice;
+  assign lost_cq_o = awaited.cq;
   assign all_landed_o = level == '0;
 
   // While the buffer is read. A record or an atomic's value enters the rotator at lane 0.
@@ -108,13 +120,13 @@ module ib_scatter_aligner
 
   always_ff @(posedge clk_i) begin
     if (advances) begin
-      valid_q <= moves || writes_record;
-      last_q <= at_records || last_beat;
-      from_buffer_q <= !at_records && !source_i.atomic;
-      silent_q <= !at_records && source_i.atomic && !atomic_writes_i;
+      valid_q <= moves || record_ready_o;
+      last_q <= at_record || last_beat;
+      from_buffer_q <= !at_record && !source_i.atomic;
+      silent_q <= !at_record && source_i.atomic && !atomic_writes_i;
       from_odd_q <= ~('1 << source_i.lane) ^ {64{row_o[0]}};
-      record_q <= {record_i.data[255:64], at_records ? record_i.data[63:0] : atomic_value_i};
-      if (at_records) begin
+      record_q <= {record_i.data[255:64], at_record ? record_i.data[63:0] : atomic_value_i};
+      if (at_record) begin
         turn_q <= -record_i.address[5:0];
         first_lane_q <= record_i.address[5:0];
         last_lane_q <= record_i.address[5:0] | (record_i.is_notice ? 6'd7 : 6'd31);
@@ -128,13 +140,13 @@ module ib_scatter_aligner
   end
 
   // Without a register before the rotator, synthesis merges the two at twice the size.
-  logic window_valid_q, window_last_q;
-  logic [63:0] strobes_q;
-  beat_t window_q, turned;
+  logic window_valid_q, window_last_q, wlast_q;
+  logic [63:0] strobes_q, wstrb_q;
+  beat_t window_q, turned, wdata_q;
   lane_t window_turn_q;
 
-  ib_shifter #(.WIDTH(512), .STEP(8), .POSITIONS(64)) u_turn (
-    .index_i(window_turn_q), .data_i({window_q[62:0], window_q}), .data_o(turned)
+  ib_shifter #(.WIDTH(512), .STEP(8), .POSITIONS(64), .ROTATE(1'b1)) u_turn (
+    .index_i(window_turn_q), .data_i(window_q), .data_o(turned)
   );
 
   always_ff @(posedge clk_i) begin
@@ -145,8 +157,13 @@ module ib_scatter_aligner
       if (!from_buffer_q) window_q[31:0] <= record_q;
       {window_valid_q, window_last_q, window_turn_q} <= {valid_q, last_q, turn_q};
       strobes_q <= silent_q ? '0 : '1 << first_lane_q & ~(~64'h1 << last_lane_q);
-      {wvalid_o, wlast_o, wdata_o, wstrb_o} <= {window_valid_q, window_last_q, turned, strobes_q};
+      {wvalid_q, wlast_q, wdata_q, wstrb_q} <= {window_valid_q, window_last_q, turned, strobes_q};
     end
-    if (rst_i) {window_valid_q, wvalid_o} <= '0;
+    if (rst_i) {window_valid_q, wvalid_q} <= '0;
   end
+
+  assign memory_o = '{
+    awvalid: awvalid_q, awaddr: {line_q, 6'h0}, awlen: 8'(more_beats_q),
+    wvalid: wvalid_q, wlast: wlast_q, wdata: wdata_q, wstrb: wstrb_q, bready: awaits
+  };
 endmodule

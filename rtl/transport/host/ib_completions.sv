@@ -17,13 +17,12 @@ module ib_completions
   input  logic                   valid_i,
   output logic                   ready_o,
   input  job_t                   job_i,
-  input  ticket_t                reads_done_i,
 
   output logic                   valid_o,
   input  logic                   ready_i,
   output record_t                record_o,
 
-  input  logic                   notice_landed_i,
+  input  outcome_t               notice_landed_i,
   output logic                   notice_lost_o,
   output logic                   interrupt_o
 );
@@ -49,7 +48,7 @@ module ib_completions
   assign emits = step_q != FETCH && !valid_o && !job_i.silent;
   assign updates = step_q == UPDATE && (!valid_o || job_i.silent);
   assign posts = emits && (step_q == OWN_NOTICE || step_q == CQ_NOTICE && notifies_q);
-  assign unused = ^{ring.log_blocks, ring.address[4:0], job_i.cq};
+  assign unused = ^{ring.log_blocks, ring.address[4:0]};
 
   logic live, completes, rings;
   assign live = ring.enabled && !cq.overrun;
@@ -89,7 +88,7 @@ module ib_completions
   assign is_urgent = job_i.completion.solicited || job_i.completion.status != STATUS_SUCCESS;
   assign arms = job_i.rings && job_i.bell == BELL_ARM;
   assign arms_solicited = job_i.rings && job_i.bell == BELL_ARM_SOLICITED;
-  assign overruns = job_i.completes && cq.full;
+  assign overruns = job_i.completes && (cq.full || job_i.is_lost);
   assign fires = job_i.completes && (cq.armed || cq.armed_solicited && is_urgent) ||
       arms && cq.produced != job_i.index ||
       arms_solicited && 16'(cq.urgent + ~job_i.index) < 16'(cq.produced - job_i.index);
@@ -133,23 +132,19 @@ module ib_completions
 
   always_ff @(posedge clk_i) begin
     if (ready_i) valid_o <= 1'b0;
-    if (step_q == FETCH && valid_i &&
-        (!job_i.after_gathers || has_reached(reads_done_i, job_i.ticket))) begin
-      step_q <= UPDATE;
-    end
+    if (step_q == FETCH && valid_i) step_q <= UPDATE;
     if (updates) step_q <= FETCH;
     if (emits) begin
       step_q <= next_step;
-      valid_o <= 1'b1;
+      valid_o <= completes && !overruns;
       record_o <= '{
-        writes: completes && !cq.full, last: next_step == FETCH, is_notice: step_q != UPDATE,
-        address: entry_address, data: completion
+        is_notice: step_q != UPDATE, cq: job_i.cq, address: entry_address, data: completion
       };
       if (step_q == UPDATE) begin
         notifies_q <= live && (fires || overruns);
         overran_q <= overruns;
       end else begin
-        record_o.writes <= posts && notice_fits;
+        valid_o <= posts && notice_fits;
         record_o.address <= notice_address;
         record_o.data[63:0] <= notice;
       end

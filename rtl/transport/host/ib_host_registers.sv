@@ -2,7 +2,7 @@
 // takes two cycles, and a doorbell is offered in the second. After reset it clears the movers'
 // tables, by writing the empty mailbox to every entry.
 module ib_host_registers
-  import ib_host_pkg::*, ib_congestion_pkg::*;
+  import ib_axi_pkg::*, ib_host_pkg::*, ib_congestion_pkg::*;
 #(
   parameter int QPS     = 256,
   parameter int RQS     = 512,
@@ -17,23 +17,10 @@ module ib_host_registers
   input  logic                     clk_i,
   input  logic                     rst_i,
 
-  input  logic                     awvalid_i,
-  output logic                     awready_o,
-  input  logic [11:0]              awaddr_i,
-  input  logic                     wvalid_i,
-  output logic                     wready_o,
-  input  logic [31:0]              wdata_i,
-  input  logic [3:0]               wstrb_i,
-  output logic                     bvalid_o,
-  input  logic                     bready_i,
-  output logic [1:0]               bresp_o,
-  input  logic                     arvalid_i,
-  output logic                     arready_o,
-  input  logic [11:0]              araddr_i,
-  output logic                     rvalid_o,
-  input  logic                     rready_i,
-  output logic [31:0]              rdata_o,
-  output logic [1:0]               rresp_o,
+  input  lite_request_t            bus_i,
+  output lite_response_t           bus_o,
+  output logic                     host_writes_o,  // a write is offered, or its doorbell is
+  output logic                     busy_o,
 
   output logic                     doorbell_valid_o,
   input  logic                     doorbell_ready_i,
@@ -89,57 +76,66 @@ module ib_host_registers
   endfunction
 
   logic begins, is_whole, is_bell, is_mailbox, is_writable, writes, busy, sweeping_q, misnumbered_q;
-  logic [1:0] faults_q;
+  logic awready_q, bvalid_q, rvalid_q;
+  logic [1:0] bresp_q, rresp_q, faults_q;
+  logic [11:0] address;
+  logic [31:0] data, rdata_q;
   logic [2:0][31:0] drops_q;
 
-  assign begins = awvalid_i && wvalid_i && !awready_o && (!bvalid_o || bready_i) &&
+  assign {address, data} = {bus_i.awaddr, bus_i.wdata};
+  assign bus_o = '{
+    awready: awready_q, wready: awready_q, bvalid: bvalid_q, bresp: bresp_q,
+    arready: !rvalid_q, rvalid: rvalid_q, rdata: rdata_q, rresp: rresp_q
+  };
+  assign host_writes_o = bus_i.awvalid && bus_i.wvalid || doorbell_valid_o;
+  assign busy_o = busy || doorbell_valid_o || bvalid_q || rvalid_q;
+  assign begins = bus_i.awvalid && bus_i.wvalid && !awready_q && (!bvalid_q || bus_i.bready) &&
       (!doorbell_valid_o || doorbell_ready_i);
-  assign is_whole = wstrb_i == '1 && awaddr_i[1:0] == '0;
-  assign is_bell = awaddr_i[11:5] == REGISTER_DOORBELL[11:5] && awaddr_i[4:2] < 3'(BELLS);
-  assign is_mailbox = awaddr_i[11:6] == REGISTER_MAILBOX[11:6] && awaddr_i[5:2] < 4'(MAILBOX_WORDS);
-  assign is_writable = is_bell || is_mailbox || window_i.writable || awaddr_i inside {
+  assign is_whole = bus_i.wstrb == '1 && address[1:0] == '0;
+  assign is_bell = address[11:5] == REGISTER_DOORBELL[11:5] && address[4:2] < 3'(BELLS);
+  assign is_mailbox = address[11:6] == REGISTER_MAILBOX[11:6] && address[5:2] < 4'(MAILBOX_WORDS);
+  assign is_writable = is_bell || is_mailbox || window_i.writable || address inside {
     REGISTER_FAULTS, REGISTER_DROPPED_PACKETS, REGISTER_P_KEY_VIOLATIONS, REGISTER_Q_KEY_VIOLATIONS,
     REGISTER_COMMAND, REGISTER_LID, REGISTER_LMC
   };
-  assign wready_o = awready_o;
-  assign writes = awready_o && is_whole;
-  assign window_o = '{writes, awaddr_i, wdata_i, araddr_i};
+  assign writes = awready_q && is_whole;
+  assign window_o = '{writes, address, data, bus_i.araddr};
   assign busy = command_valid_o || sweeping_q || clearing_i;
 
   always_ff @(posedge clk_i) begin
-    awready_o <= begins;
-    bvalid_o <= awready_o || bvalid_o && !bready_i;
-    if (awready_o) bresp_o <= is_whole && is_writable ? OKAY : SLVERR;
+    awready_q <= begins;
+    bvalid_q <= awready_q || bvalid_q && !bus_i.bready;
+    if (awready_q) bresp_q <= is_whole && is_writable ? OKAY : SLVERR;
     if (doorbell_ready_i) doorbell_valid_o <= 1'b0;
     if (begins) begin
-      doorbell_valid_o <= is_whole && is_bell && bell_exists(awaddr_i[4:2], wdata_i[31:16]);
-      doorbell_o <= {awaddr_i[4:2], wdata_i};
+      doorbell_valid_o <= is_whole && is_bell && bell_exists(address[4:2], data[31:16]);
+      doorbell_o <= {address[4:2], data};
     end
 
     for (int word = 0; word < MAILBOX_WORDS; word++) begin
-      if (writes && !busy && is_mailbox && awaddr_i[5:2] == 4'(word)) mailbox_o[32*word+:32] <= wdata_i;
+      if (writes && !busy && is_mailbox && address[5:2] == 4'(word)) mailbox_o[32*word+:32] <= data;
     end
     if (command_done_i) command_valid_o <= 1'b0;
-    if (writes && !busy && awaddr_i == REGISTER_COMMAND) begin
-      command_valid_o <= command_exists(wdata_i[31:24], wdata_i[23:0]);
-      misnumbered_q <= !command_exists(wdata_i[31:24], wdata_i[23:0]);
-      {command_o, number_o} <= {wdata_i[27:24], wdata_i[15:0]};
+    if (writes && !busy && address == REGISTER_COMMAND) begin
+      command_valid_o <= command_exists(data[31:24], data[23:0]);
+      misnumbered_q <= !command_exists(data[31:24], data[23:0]);
+      {command_o, number_o} <= {data[27:24], data[15:0]};
     end
     if (sweeping_q) begin
       number_o <= 16'($clog2(CLEARED)'(number_o + 1'b1));
       sweeping_q <= !(&number_o[$clog2(CLEARED)-1:0]);
     end
 
-    if (writes && awaddr_i == REGISTER_LID) lid_o <= wdata_i[15:0];
-    if (writes && awaddr_i == REGISTER_LMC) lmc_o <= wdata_i[2:0];
-    faults_q <= faults_i | (writes && awaddr_i == REGISTER_FAULTS ? '0 : faults_q);
+    if (writes && address == REGISTER_LID) lid_o <= data[15:0];
+    if (writes && address == REGISTER_LMC) lmc_o <= data[2:0];
+    faults_q <= faults_i | (writes && address == REGISTER_FAULTS ? '0 : faults_q);
     for (int counter = 0; counter < 3; counter++) begin
       if (drops_i[counter]) drops_q[counter] <= drops_q[counter] + 1'b1;
-      if (writes && awaddr_i == REGISTER_DROPPED_PACKETS + 12'(4 * counter)) drops_q[counter] <= '0;
+      if (writes && address == REGISTER_DROPPED_PACKETS + 12'(4 * counter)) drops_q[counter] <= '0;
     end
 
     if (rst_i) begin
-      {awready_o, bvalid_o, doorbell_valid_o, command_valid_o, misnumbered_q} <= '0;
+      {awready_q, bvalid_q, doorbell_valid_o, command_valid_o, misnumbered_q} <= '0;
       {mailbox_o, number_o, lid_o, lmc_o, faults_q, drops_q} <= '0;
       sweeping_q <= 1'b1;
     end
@@ -153,36 +149,34 @@ module ib_host_registers
     nq:     command_done_i && command_o == COMMAND_CREATE_NQ || sweeping_q
   };
 
-  assign arready_o = !rvalid_o;
-
   always_ff @(posedge clk_i) begin
-    rvalid_o <= (rvalid_o ? !rready_i : arvalid_i) && !rst_i;
-    if (arvalid_i && arready_o) begin
-      rresp_o <= OKAY;
-      unique case (araddr_i)
-        REGISTER_BUILT_QPS:        rdata_o <= QPS;
-        REGISTER_BUILT_RQS:        rdata_o <= RQS;
-        REGISTER_BUILT_CQS:        rdata_o <= CQS;
-        REGISTER_BUILT_KEYS:       rdata_o <= KEYS;
-        REGISTER_BUILT_PAGES:      rdata_o <= PAGES;
-        REGISTER_BUILT_PATHS:      rdata_o <= PATHS;
-        REGISTER_BUILT_MEMBERS:    rdata_o <= MEMBERS;
-        REGISTER_BUILT_WINDOW:     rdata_o <= WINDOW;
-        REGISTER_BUILT_DYNAMIC:    rdata_o <= 32'(DYNAMIC);
-        REGISTER_BUSY:             rdata_o <= 32'(busy);
-        REGISTER_REFUSED:          rdata_o <= 32'(misnumbered_q || refused_i);
-        REGISTER_QP_STATE:         rdata_o <= 32'(qp_state_i);
-        REGISTER_QP_SEND_PSN:      rdata_o <= 32'(qp_send_psn_i);
-        REGISTER_QP_RECEIVE_PSN:   rdata_o <= 32'(qp_receive_psn_i);
-        REGISTER_RQ_LIMIT:         rdata_o <= 32'(rq_limit_i);
-        REGISTER_FAULTS:           rdata_o <= 32'(faults_q);
-        REGISTER_DROPPED_PACKETS:  rdata_o <= drops_q[0];
-        REGISTER_P_KEY_VIOLATIONS: rdata_o <= drops_q[1];
-        REGISTER_Q_KEY_VIOLATIONS: rdata_o <= drops_q[2];
-        REGISTER_LID:              rdata_o <= 32'(lid_o);
-        REGISTER_LMC:              rdata_o <= 32'(lmc_o);
+    rvalid_q <= (rvalid_q ? !bus_i.rready : bus_i.arvalid) && !rst_i;
+    if (bus_i.arvalid && !rvalid_q) begin
+      rresp_q <= OKAY;
+      unique case (bus_i.araddr)
+        REGISTER_BUILT_QPS:        rdata_q <= QPS;
+        REGISTER_BUILT_RQS:        rdata_q <= RQS;
+        REGISTER_BUILT_CQS:        rdata_q <= CQS;
+        REGISTER_BUILT_KEYS:       rdata_q <= KEYS;
+        REGISTER_BUILT_PAGES:      rdata_q <= PAGES;
+        REGISTER_BUILT_PATHS:      rdata_q <= PATHS;
+        REGISTER_BUILT_MEMBERS:    rdata_q <= MEMBERS;
+        REGISTER_BUILT_WINDOW:     rdata_q <= WINDOW;
+        REGISTER_BUILT_DYNAMIC:    rdata_q <= 32'(DYNAMIC);
+        REGISTER_BUSY:             rdata_q <= 32'(busy);
+        REGISTER_REFUSED:          rdata_q <= 32'(misnumbered_q || refused_i);
+        REGISTER_QP_STATE:         rdata_q <= 32'(qp_state_i);
+        REGISTER_QP_SEND_PSN:      rdata_q <= 32'(qp_send_psn_i);
+        REGISTER_QP_RECEIVE_PSN:   rdata_q <= 32'(qp_receive_psn_i);
+        REGISTER_RQ_LIMIT:         rdata_q <= 32'(rq_limit_i);
+        REGISTER_FAULTS:           rdata_q <= 32'(faults_q);
+        REGISTER_DROPPED_PACKETS:  rdata_q <= drops_q[0];
+        REGISTER_P_KEY_VIOLATIONS: rdata_q <= drops_q[1];
+        REGISTER_Q_KEY_VIOLATIONS: rdata_q <= drops_q[2];
+        REGISTER_LID:              rdata_q <= 32'(lid_o);
+        REGISTER_LMC:              rdata_q <= 32'(lmc_o);
         default: begin
-          {rresp_o, rdata_o} <= window_i.readable ? {OKAY, window_i.data} : {SLVERR, 32'h0};
+          {rresp_q, rdata_q} <= window_i.readable ? {OKAY, window_i.data} : {SLVERR, 32'h0};
         end
       endcase
     end

@@ -16,7 +16,7 @@ module ib_notice_queue (
   output logic               phase_o,
   output logic               lost_o,
 
-  input  logic               landed_i,
+  input  ib_dma_pkg::outcome_t landed_i,
   output logic               interrupt_o
 );
   ib_host_pkg::ring_t ring_q;
@@ -35,8 +35,8 @@ module ib_notice_queue (
         !ib_dma_pkg::ring_is_full(ring_q.log_entries, produced_q - consumed_q);
     if (post_i && fits_o) produced_q <= produced_q + 1'b1;
     if (consume_i) consumed_q <= index_i;
-    if (landed_i) landed_q <= landed_q + 1'b1;
-    lost_o <= post_i && !fits_o;
+    if (landed_i.valid) landed_q <= landed_q + 1'b1;
+    lost_o <= post_i && !fits_o || landed_i.valid && landed_i.failed;
     // A host that polls may consume a notice before its write is acknowledged.
     interrupt_o <= $signed(consumed_q - landed_q) < 0;
     if (create_i) ring_q <= ring_i;

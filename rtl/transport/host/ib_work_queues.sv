@@ -1,7 +1,7 @@
 // The packets and send jobs that wait for their events, each with its WQE fetched ahead. This is
 // what hides the latency of host memory from events that take a cycle.
 module ib_work_queues
-  import ib_host_pkg::*, ib_mover_pkg::*, ib_core_pkg::*;
+  import ib_axi_pkg::*, ib_host_pkg::*, ib_mover_pkg::*, ib_core_pkg::*;
 #(
   parameter int QPS = 256,
   parameter int RQS = 512
@@ -9,6 +9,7 @@ module ib_work_queues
   input  logic         clk_i,
   input  logic         rst_i,
   output logic         idle_o,
+  output logic         busy_o,  // with a packet, or a fetch
   output logic         no_jobs_o,
 
   input  logic         job_valid_i,
@@ -52,16 +53,8 @@ module ib_work_queues
   output wqe_t         wqe_o,
   output sge_t         sge_o,
 
-  output logic         arvalid_o,
-  input  logic         arready_i,
-  output logic [47:0]  araddr_o,
-  output logic [7:0]   arlen_o,
-  output logic [1:0]   arid_o,
-  input  logic         rvalid_i,
-  input  logic [511:0] rdata_i,
-  input  logic [1:0]   rid_i,
-  input  logic         rfailed_i,
-  input  logic         rlast_i
+  output read_request_t  memory_o,
+  input  read_response_t memory_i
 );
   localparam int REFETCH = 0, PACKET = 1, JOB = 2;
 
@@ -73,19 +66,20 @@ module ib_work_queues
   logic guess_valid, refetch_ready, refetched, asks_q, refetching_q, unused_valid, unused_tag;
   index_t wanted_q;
   logic [6:0] packets;
+  logic fetching;
 
   assign fetch[REFETCH] = '{is_send: guess.op.is_response, number: guess.rq, index: wanted_q};
   assign fetch[PACKET] = hint_fetch_i;
   assign fetch[JOB] = '{is_send: 1'b1, number: job_i.qp, index: job_i.index};
   assign no_jobs_o = empty[JOB];
   assign idle_o = &empty && packets == '0;
+  assign busy_o = packets != '0 || fetching;
 
   ib_wqe_fetch #(.QPS(QPS), .RQS(RQS)) u_fetch (
     .clk_i, .rst_i, .ring_write_i, .ring_is_send_i, .ring_queue_i, .ring_i,
     .request_i(request), .fetch_i(fetch), .grant_o(grant), .place_o(placed),
     .arrived_o(arrived), .arriving_slot_i(arriving_slot), .slot_i, .entry_i, .wqe_o, .sge_o,
-    .arvalid_o, .arready_i, .araddr_o, .arlen_o, .arid_o,
-    .rvalid_i, .rdata_i, .rid_i, .rfailed_i, .rlast_i
+    .awaits_o(fetching), .memory_o, .memory_i
   );
 
   ib_wqe_queue #(.TAG_BITS($bits(job_t)), .DEPTH(128), .FIRST_SLOT(0)) u_jobs (

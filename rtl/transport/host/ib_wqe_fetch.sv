@@ -1,7 +1,8 @@
 // Reads WQEs from host memory for three clients, each an ib_wqe_queue with its own AXI ID, and
-// holds them in slots. Client 0 goes first. A WQE read with an error gets a list that is too long.
+// holds them in slots. Client 0 goes first. A WQE that memory refuses is marked UNREADABLE, and
+// becomes a SEND with a list that is too long, so that it fails in its turn.
 module ib_wqe_fetch
-  import ib_host_pkg::*, ib_core_pkg::*;
+  import ib_axi_pkg::*, ib_host_pkg::*, ib_core_pkg::*;
 #(
   parameter int QPS = 256,
   parameter int RQS = 512
@@ -26,16 +27,9 @@ module ib_wqe_fetch
   output wqe_t         wqe_o,
   output sge_t         sge_o,
 
-  output logic         arvalid_o,
-  input  logic         arready_i,
-  output logic [47:0]  araddr_o,
-  output logic [7:0]   arlen_o,
-  output logic [1:0]   arid_o,
-  input  logic         rvalid_i,
-  input  logic [511:0] rdata_i,
-  input  logic [1:0]   rid_i,
-  input  logic         rfailed_i,
-  input  logic         rlast_i
+  output logic           awaits_o,  // memory owes a WQE
+  output read_request_t  memory_o,
+  input  read_response_t memory_i
 );
   localparam int RING_BITS = $clog2(RQS + QPS);
 
@@ -66,9 +60,11 @@ module ib_wqe_fetch
   end
 
   index_t entry;
-  logic [1:0] log_blocks;
-  logic unused_offset;
+  logic [1:0] log_blocks, arid;
+  logic [47:6] line;
+  logic asks, arvalid, unused_offset;
   assign unused_offset = ^ring.address[5:0];
+  assign asks = taken_q && ring.enabled;
   assign entry = index_q & ~('1 << ring.log_entries);
   assign place_o = '{
     fetched: ring.enabled, log_blocks: ring.log_blocks, slot: '0,
@@ -76,31 +72,41 @@ module ib_wqe_fetch
   };
 
   ib_fifo #(.WIDTH(2 + 2 + 42), .DEPTH(4)) u_addresses (
-    .clk_i, .rst_i, .valid_i(taken_q && ring.enabled), .ready_o(unused_ready),
+    .clk_i, .rst_i, .valid_i(asks), .ready_o(unused_ready),
     .data_i({client_q, ring.log_blocks, place_o.block}),
-    .valid_o(arvalid_o), .ready_i(arready_i), .data_o({arid_o, log_blocks, araddr_o[47:6]}),
+    .valid_o(arvalid), .ready_i(memory_i.arready), .data_o({arid, log_blocks, line}),
     .level_o(addresses)
   );
-  assign araddr_o[5:0] = '0;
-  assign arlen_o = ~(8'hff << log_blocks);
+
+  assign memory_o = '{
+    arvalid: arvalid, arid: arid, araddr: {line, 6'h0}, arlen: ~(8'hff << log_blocks), rready: 1'b1
+  };
 
   logic [2:0][2:0] block_q;  // bursts of different IDs may interleave
+  logic [7:0] awaited_q;
+  logic [1:0] rid;
+  logic ends;
   wqe_t head;
 
+  assign {rid, ends} = {memory_i.rid, memory_i.rvalid && memory_i.rlast};
+  assign awaits_o = awaited_q != '0;
+
   always_comb begin
-    head = rdata_i[$bits(wqe_t)-1:0];
-    if (rfailed_i) {head.is_inline, head.sge_count} = {1'b0, 8'hff};
-    for (int c = 0; c < 3; c++) arrived_o[c] = rvalid_i && rlast_i && rid_i == 2'(c);
+    head = memory_i.rdata[$bits(wqe_t)-1:0];
+    head.reserved = memory_i.rfailed ? UNREADABLE : '0;
+    if (memory_i.rfailed) {head.work, head.is_inline, head.sge_count} = {WORK_SEND, 1'b0, 8'hff};
+    for (int c = 0; c < 3; c++) arrived_o[c] = ends && rid == 2'(c);
   end
 
   always_ff @(posedge clk_i) begin
-    if (rvalid_i) block_q[rid_i] <= rlast_i ? '0 : block_q[rid_i] + 1'b1;
-    if (rst_i) block_q <= '0;
+    if (memory_i.rvalid) block_q[rid] <= memory_i.rlast ? '0 : block_q[rid] + 1'b1;
+    if (asks != ends) awaited_q <= asks ? awaited_q + 1'b1 : awaited_q - 1'b1;
+    if (rst_i) {block_q, awaited_q} <= '0;
   end
 
   ib_ram #(.WIDTH($bits(wqe_t)), .DEPTH(256)) u_heads (
-    .clk_i, .write_i(rvalid_i && (block_q[rid_i] == '0 || rfailed_i)),
-    .write_address_i(arriving_slot_i[rid_i]), .write_data_i(head),
+    .clk_i, .write_i(memory_i.rvalid && (block_q[rid] == '0 || memory_i.rfailed)),
+    .write_address_i(arriving_slot_i[rid]), .write_data_i(head),
     .read_i(1'b1), .read_address_i(slot_i), .read_data_o(wqe_o)
   );
 
@@ -112,8 +118,8 @@ module ib_wqe_fetch
   always_ff @(posedge clk_i) quarter_q <= position[1:0];
 
   ib_ram #(.WIDTH(512), .DEPTH(256 * 8)) u_blocks (
-    .clk_i, .write_i(rvalid_i), .write_address_i({arriving_slot_i[rid_i], block_q[rid_i]}),
-    .write_data_i(rdata_i), .read_i(1'b1), .read_address_i({slot_i, position[4:2]}),
+    .clk_i, .write_i(memory_i.rvalid), .write_address_i({arriving_slot_i[rid], block_q[rid]}),
+    .write_data_i(memory_i.rdata), .read_i(1'b1), .read_address_i({slot_i, position[4:2]}),
     .read_data_o(block)
   );
 endmodule

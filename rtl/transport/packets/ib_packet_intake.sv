@@ -19,6 +19,7 @@ module ib_packet_intake
   input  logic [63:0]                tkeep_i,
   input  logic                       tlast_i,
   output logic                       room_o,     // for a few more beats
+  output logic                       busy_o,     // with a packet that is whole
 
   output logic                       valid_o,
   input  logic                       ready_i,
@@ -55,6 +56,7 @@ module ib_packet_intake
   );
 
   assign arrival.to_group = ib_headers_pkg::is_multicast(arrival.packet.dlid);
+  assign busy_o = waiting;
 
   always_ff @(posedge clk_i) begin
     if (tvalid_i) row_q <= row_q + 1'b1;

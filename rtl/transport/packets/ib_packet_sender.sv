@@ -1,6 +1,7 @@
 // Holds the packets to send, and gives them out in order, one to a frame: headers laid over the
-// buffer's rows, with zeros for the pad and the CRCs. A row leaves as soon as it is whole. A packet
-// for both the link and this adapter goes out twice, so that neither can hold up the other.
+// buffer's rows, with zeros for the pad and the CRCs. A packet waits for its verdict, and is dropped
+// if that is a failure. One for both the link and this adapter goes out twice, so that neither can
+// hold up the other.
 module ib_packet_sender
   import ib_dma_pkg::*;
 #(
@@ -18,7 +19,8 @@ module ib_packet_sender
   input  logic [1:0][63:0]         write_i,
   input  logic [1:0][ROW_BITS-2:0] address_i,
   input  beat_t                    data_i,
-  input  row_t                     filled_i,
+  input  outcome_t                 verdict_i,  // comes once the payload is in the buffer
+  output logic                     busy_o,
 
   output logic                     tvalid_o,
   input  logic                     tready_i,
@@ -31,8 +33,9 @@ module ib_packet_sender
   localparam int BACKLOG_ROWS = (ROWS - 2 - 9 * LARGEST_ROWS) / 32 * 32;
 
   outline_t outline;
-  level_t level;
-  logic waiting, advances, needs_row, goes, ends, repeats, done, unused_ready;
+  outcome_t verdict;
+  level_t level, unused_level;
+  logic waiting, advances, needs_row, goes, ends, repeats, done, unused_ready, unused_room;
   logic past_payload_q, second_copy_q;
   logic [6:0] beat_q;
   row_t reserved_q, row_q, freed_q, next_row;
@@ -44,9 +47,16 @@ module ib_packet_sender
     .valid_o(waiting), .ready_i(done), .data_o(outline), .level_o(level)
   );
 
+  ib_block_fifo #(.WIDTH(1), .DEPTH(ORDERS)) u_verdicts (
+    .clk_i, .rst_i,
+    .valid_i(verdict_i.valid), .ready_o(unused_room), .data_i(verdict_i.failed),
+    .valid_o(verdict.valid), .ready_i(done), .data_o(verdict.failed), .level_o(unused_level)
+  );
+
+  assign busy_o = waiting || tvalid_o;
   assign advances = !tvalid_o || tready_i;
   assign needs_row = outline.has_payload && !past_payload_q;
-  assign goes = waiting && advances && (!needs_row || row_q != filled_i);
+  assign goes = verdict.valid && advances;
   assign ends = beat_q == outline.pkt_len[10:4];
   assign repeats = outline.to_link && outline.to_self && !second_copy_q;
   assign done = goes && ends && !repeats;
@@ -110,7 +120,7 @@ module ib_packet_sender
 
   always_ff @(posedge clk_i) begin
     if (advances) begin
-      valid_q <= goes;
+      valid_q <= goes && !verdict.failed;
       second_q <= beat_q[0];
       last_q <= ends;
       last_word_q <= outline.pkt_len[3:0];

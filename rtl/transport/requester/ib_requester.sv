@@ -1,5 +1,5 @@
 // The requester: its contexts, what it remembers of WQEs in flight, and how the verdicts of
-// ib_send_rule and ib_response_rule, a timeout or a command change them.
+// ib_send_rule and ib_response_rule, a timeout, a failure of memory or a command change them.
 module ib_requester
   import ib_host_pkg::*, ib_core_pkg::*, ib_requester_pkg::*;
 #(
@@ -42,6 +42,8 @@ module ib_requester
   output logic           send_fails_o,
   output logic           all_done_o,
   output psn_t           next_psn_o,
+  output index_t         oldest_send_o,
+  output logic           sends_oldest_o,
   input  service_t       service_i,
   output tenure_t        tenure_o,
 
@@ -50,7 +52,8 @@ module ib_requester
   output restart_t       restart_o,
   output logic           timer_valid_o,
   output timer_setting_t timer_o,
-  output logic [7:0]     job_limit_o
+  output logic [7:0]     job_limit_o,
+  output logic           window_fills_o
 );
   localparam int QP_BITS = $clog2(QPS);
   localparam int WINDOW_BITS = $clog2(WINDOW);
@@ -119,7 +122,7 @@ module ib_requester
   );
 
   logic expires_q, resets_q, opens_q, at_high_q, reliable, retries_spent_q, rnr_retries_spent_q;
-  logic few_reads_q;
+  logic few_reads_q, timed_q, window_fills_q;
 
   always_ff @(posedge clk_i) begin
     looked_q <= steady_i && !leaves_i;
@@ -127,6 +130,8 @@ module ib_requester
     {resets_q, opens_q} <= {resets_i, opens_i};
     expires_q <= early_i.source.timeout && !early_i.pacing.resumes && !early_i.pacing.notifies &&
         stored.timing && stored.serial == early_i.timer.serial;
+    timed_q <= stored.timing;
+    window_fills_q <= tally_t'(stored.sent - stored.done) >= tally_t'(WINDOW - WINDOW / 32 - 1);
     at_high_q <= stored.next_psn == stored.high;
     // A parked queue pair fetches many WQEs when it wakes, so it waits until it can send several.
     few_reads_q <= stored.reads <= 5'(early_i.setup.max_reads[4:1]) + 1'b1;
@@ -138,7 +143,7 @@ module ib_requester
 
   // Retries, and what ends a WQE.
   logic progress, wakes, retries, waits, out_of_retries, out_of_rnr_retries;
-  logic fails, rewinds, retires;
+  logic fails, is_blamed, rewinds, retires;
   logic [2:0] used_retries, used_rnr_retries;
 
   always_comb begin
@@ -152,10 +157,11 @@ module ib_requester
     out_of_rnr_retries = waits && (progress ? late_i.setup.rnr_retry == '0 : rnr_retries_spent_q);
 
     fails = sending.fails || hearing.fails || out_of_retries || out_of_rnr_retries;
+    is_blamed = late_i.source.failure && late_i.failure.blames_send;
     rewinds = hearing.overtakes || retries && !out_of_retries || waits && !out_of_rnr_retries ||
         opens_q;
     retires = fails || sending.flushes || sending.ends && !reliable || advance.passes ||
-        sending.skips;
+        sending.skips || is_blamed;
   end
 
   assign fails_o = fails && reliable && !late_i.dynamic.on;
@@ -214,7 +220,6 @@ module ib_requester
 
     now.epoch = was.epoch + 2'(restarts);
     if (restarts) now.parked = sending.parks;
-    now.resent = rewinds && !opens_q || was.resent && !(report_o.valid && hearing.all_done);
   end
 
   always_comb begin
@@ -223,14 +228,13 @@ module ib_requester
         (sending.flushes ? late_i.wqe.work == WORK_CONNECT : !late_i.dynamic.open);
     report_o.valid = (fails || sending.flushes) && !is_silent ||
         sending.ends && !reliable && late_i.wqe.signalled ||
-        progress && hearing.signalled;
-    report_o.after_gathers = late_i.source.send || fails || was.resent;
+        progress && hearing.signalled || is_blamed;
     report_o.cq = late_i.setup.send_cq;
     report_o.rq = '0;
     report_o.index = retires ? advance.done : advance.done - 1'b1;
     report_o.status = late_i.source.send ? sending.status : out_of_retries ? STATUS_RETRY_EXCEEDED :
         out_of_rnr_retries ? STATUS_RNR_RETRY_EXCEEDED : hearing.fails ? hearing.status :
-        STATUS_SUCCESS;
+        is_blamed ? STATUS_LOCAL_PROTECTION : STATUS_SUCCESS;
   end
 
   assign oldest_read_o = read_index;
@@ -243,6 +247,7 @@ module ib_requester
   assign refetch_index_o = advance.done;
   assign all_done_o = hearing.all_done && !sending.sends || sending.ends && !reliable;
   assign next_psn_o = was.next_psn;
+  assign {oldest_send_o, sends_oldest_o} = {advance.done, sending.is_oldest};
   assign unused = ^service_i;
   assign tenure_o = '{
     binds: sending.binds, skips: sending.skips, begins: sending.sends && sending.begins,
@@ -256,14 +261,15 @@ module ib_requester
     restart_o <= '{job: '{late_i.qp, now.next, now.epoch}, parks: sending.parks, resets: resets_q};
     timer_valid_o <= commits_i && (starts_timer || stops_timer) && !rst_i;
     timer_o <= '{
-      timer: '{late_i.qp, now.serial}, runs: starts_timer, is_rnr: waits,
+      timer: '{late_i.qp, now.serial}, ran: timed_q, runs: starts_timer, is_rnr: waits,
       code: waits ? late_i.packet.fields.syndrome[4:0] : late_i.setup.timeout
     };
     // Long messages need few WQEs fetched ahead, and a newcomer has to wait behind them all.
     if (commits_i && sending.sends) begin
       job_limit_o <= sending.is_read || late_i.wqe.length < 512 ? 8'd127 :
           late_i.wqe.length < 2048 ? 8'd48 : 8'd16;
+      window_fills_o <= window_fills_q;
     end
-    if (rst_i) job_limit_o <= 8'd127;
+    if (rst_i) {job_limit_o, window_fills_o} <= {8'd127, 1'b0};
   end
 endmodule

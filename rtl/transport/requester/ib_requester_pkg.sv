@@ -26,7 +26,6 @@ package ib_requester_pkg;
     logic [3:0] serial;
     logic [1:0] epoch;
     logic       parked;
-    logic       resent;  // a packet of a WQE may still be in the making after its ACK
   } requester_t;
 
   // A point between two WQEs.
@@ -40,6 +39,7 @@ package ib_requester_pkg;
     logic       begins;  // a new WQE, to send, fail or flush it
     logic       ends;    // it sends the WQE's last packet
     logic       is_read;
+    logic       is_oldest;
     logic       fails;
     logic       flushes;
     logic       waits;   // blocked, at the head of the jobs

@@ -80,6 +80,7 @@ module ib_response_rule
 
     advance.passes = ends_read_q && !lost;
     advance.done = is_response_q ? done_q : context_i.done;
+    if (early_i.source.failure) advance.done = early_i.failure.oldest_send;
     advance.una = opens_i ? first_psn_i : is_response_q ? after_q : context_i.una;
     if (lost) advance.una = retires ? read_mark_i.psn : context_i.una;
     advance.mark = '{opens_i ? first_psn_i : context_i.done_first, context_i.signals_done};
@@ -150,5 +151,6 @@ module ib_response_rule
       hearing_o.status = STATUS_REMOTE_INVALID_RD_REQUEST;
     end
     if (is_data_q) hearing_o.status = misshapen ? STATUS_BAD_RESPONSE : STATUS_LOCAL_PROTECTION;
+    if (is_data_q && late_i.wqe.reserved == UNREADABLE) hearing_o.status = STATUS_LOCAL_QP_OPERATION;
   end
 endmodule

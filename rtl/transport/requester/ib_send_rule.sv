@@ -137,6 +137,7 @@ module ib_send_rule
         (!seeking_q || strays || sending_o.skips);
     sending_o.ends = sending_o.sends && is_last;
     sending_o.is_read = is_read_q;
+    sending_o.is_oldest = is_oldest_q;
     sending_o.status = flushing_q ? STATUS_FLUSHED : bad_work ? STATUS_LOCAL_QP_OPERATION :
         bad_length ? STATUS_LOCAL_LENGTH : faults_i.key ? STATUS_LOCAL_PROTECTION : STATUS_SUCCESS;
     if (seeking_q) sending_o.status = late_i.dynamic.fault;

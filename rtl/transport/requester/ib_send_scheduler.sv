@@ -9,7 +9,8 @@ module ib_send_scheduler
   input  logic     rst_i,
   input  logic     clearing_i,
   input  logic     pause_i,  // begin no burst
-  output logic     idle_o,
+  output logic     idle_o,   // no burst is under way
+  output logic     busy_o,   // something moves
   input  logic     no_jobs_i,  // are under way
   output logic     alone_o,    // all that are, or that wait here, belong to one queue pair
 
@@ -122,6 +123,7 @@ module ib_send_scheduler
   assign job_o.qp = 16'(burst_qp);
   assign job_o.index = burst_first + 16'(given_jobs_q);
   assign idle_o = !job_valid_o;
+  assign busy_o = active || job_valid_o && job_ready_i;
 
   // After a change of queue pair, this many jobs must leave before the other's are surely gone.
   localparam logic [7:0] MOST_JOBS = 128 + 4 * 8;

@@ -13,6 +13,7 @@ module ib_timers
 
   input  logic           set_i,
   input  timer_setting_t setting_i,
+  output logic           timing_o,  // some timer runs
 
   output logic           expired_o,
   input  logic           take_i,
@@ -33,6 +34,7 @@ module ib_timers
   index_t scan_q, scanned_q;
   logic runs;
   logic [3:0] serial;
+  logic [$clog2(QPS):0] running_q;
 
   assign duration = setting_i.is_rnr ? 33'(RNR_TICKS[setting_i.code]) : 33'd1 << setting_i.code;
   assign left = deadline - now_q;
@@ -53,6 +55,11 @@ module ib_timers
     scanned_q <= scan_q;
     if (!expired_o) {expired_o, timer_o} <= {runs && 1'(left >> 32), scanned_q, serial};
     if (take_i || clearing_i) expired_o <= 1'b0;
+    if (set_i && setting_i.runs != setting_i.ran) begin
+      running_q <= setting_i.runs ? running_q + 1'b1 : running_q - 1'b1;
+    end
+    if (clearing_i) running_q <= '0;
+    timing_o <= running_q != '0;
     if (rst_i) {cycles_q, now_q, scan_q, expired_o} <= '0;
   end
 endmodule

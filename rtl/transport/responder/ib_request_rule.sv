@@ -72,7 +72,7 @@ module ib_request_rule
     fills_q <= room == 33'(offset);
     holding_q <= context_i.holding;
     has_wqe_q <= early_i.has_wqe && early_i.hint.index == wqe_index;
-    is_fresh_q <= early_i.wqe.index == taken_i;
+    is_fresh_q <= early_i.wqe.index == taken_i || early_i.wqe.reserved == UNREADABLE;
     {wqe_index_o, offset_o, total_o} <= {wqe_index, offset, offset + 32'(fields.payload_bytes)};
   end
 
@@ -95,13 +95,14 @@ module ib_request_rule
 
     verdict_o.refetch = clear && needs_wqe && !has_wqe_q;
     verdict_o.skips = clear && needs_wqe && has_wqe_q && !holding_q && !is_fresh_q;
-    verdict_o.arrives = is_request_q && !verdict_o.refetch && !verdict_o.skips;
+    verdict_o.defers = in_sequence && !invalid && !denied && not_ready && late_i.host_writes;
+    verdict_o.arrives = is_request_q && !verdict_o.refetch && !verdict_o.skips && !verdict_o.defers;
     verdict_o.is_ahead = is_request_q && !in_sequence && !is_behind_q;
     verdict_o.is_behind = is_request_q && !in_sequence && is_behind_q;
     verdict_o.runs = in_sequence && verdict_o.arrives;
     verdict_o.invalid = in_sequence && invalid;
     verdict_o.denied = in_sequence && !invalid && denied;
-    verdict_o.not_ready = in_sequence && !invalid && !denied && not_ready;
+    verdict_o.not_ready = in_sequence && !invalid && !denied && not_ready && !late_i.host_writes;
     verdict_o.uses_wqe = clear && needs_wqe && has_wqe_q && (holding_q || is_fresh_q);
     verdict_o.spoils_wqe = verdict_o.uses_wqe && late_op.is_send &&
         (bad_list || faults_i.key || exceeds_q);

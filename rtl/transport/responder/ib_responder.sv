@@ -53,6 +53,7 @@ module ib_responder
   output logic        access_error_o,
   output logic        last_wqe_o,
   output psn_t        expected_o,
+  output psn_t        msn_o,
   input  service_t    service_i,
   output logic        advances_o,  // a request or RESYNC that is no duplicate
 
@@ -196,7 +197,6 @@ module ib_responder
 
     report_o.valid = flushes_held || flushes_o || verdict.spoils_wqe || aborts ||
         verdict.uses_wqe && op.ends;
-    report_o.after_gathers = 1'b0;
     report_o.cq = was.holding ? was.held_cq : cq;
     report_o.rq = was.holding ? was.held_rq : late_i.rq;
     report_o.index = wqe_index_o;
@@ -257,8 +257,12 @@ module ib_responder
     if (evicts) now.refusal = ANSWER_INVALID_RD;
     if (!late_i.dynamic.on) now.refusal = NO_ANSWER;
     if (answers) now.answer = NO_ANSWER;
-    if (read_fails || modified_i && enters_error_i) begin
+    if (read_fails || modified_i && enters_error_i || late_i.source.failure) begin
       {now.has_pending, now.pending, now.answer} = {17'd0, NO_ANSWER};
+    end
+    if (late_i.source.failure && late_i.failure.refuses) begin
+      {now.expected, now.msn} = {late_i.failure.psn, late_i.failure.msn};
+      now.answer = ANSWER_OPERATION;
     end
 
     // A turn with nothing to do is harmless, so this errs that way where it saves logic.
@@ -269,7 +273,7 @@ module ib_responder
     now.queued = was.queued || owes;
   end
 
-  assign expected_o = was.expected;
+  assign {expected_o, msn_o} = {was.expected, was.msn};
   assign advances_o = resyncs_q || verdict.arrives && !verdict.is_behind;
 
   always_ff @(posedge clk_i) begin

@@ -44,6 +44,7 @@ package ib_responder_pkg;
     logic       arrives;  // a request, and this try at it is the last
     logic       refetch;
     logic       skips;
+    logic       defers;   // it finds no receive, but one may be about to be posted
     logic       is_ahead;
     logic       is_behind;
     logic       runs;     // it is in sequence

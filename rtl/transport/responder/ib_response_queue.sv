@@ -13,6 +13,7 @@ module ib_response_queue
   input  logic   joins_i,      // it is not in the queue yet
   input  logic   only_ack_i,
 
+  output logic   busy_o,
   output logic   valid_o,
   input  logic   take_i,
   output index_t qp_o
@@ -34,6 +35,7 @@ module ib_response_queue
   );
 
   assign unused = ^qp_i;
+  assign busy_o = has_head;
   assign qp_o = 16'(head);
   assign valid_o = has_head && !(only_ack && is_busy_q && head == latest_q);
 

@@ -15,7 +15,6 @@
 namespace lemni::rdma {
 namespace {
 
-constexpr std::uint64_t kQuietCycles = 128;
 constexpr std::uint64_t kAccessPatience = 1'000'000;
 
 /// Gathers the packets of a plain stream.
@@ -45,12 +44,8 @@ class StreamTap {
   check::EventChecker::Bytes open_;
 };
 
-std::string inside(const std::string& transport, const char* block) {
-  return transport + (transport.empty() ? "" : ".") + block;
-}
-
 std::string loopback_in(const std::string& transport) {
-  return inside(transport, "u_movers.u_loopback");
+  return transport + (transport.empty() ? "" : ".") + "u_movers.u_loopback";
 }
 
 }  // namespace
@@ -88,8 +83,7 @@ struct AdapterBench::State {
         sent_ready(rtl.signal("sent_tready_o", loopback_in(transport))),
         looped(rtl.signal("looped_o", loopback_in(transport))),
         event_valid(rtl.signal("event_valid_o", transport)),
-        event(rtl.signal("event_o", transport)),
-        paces(rtl.signal("ticks_o", inside(transport, "u_core.u_congestion"))) {}
+        event(rtl.signal("event_o", transport)) {}
 
   /// In ib_hca, the port's LID and LMC are the transport's too.
   void written(PostingMaster::Access access) {
@@ -128,10 +122,11 @@ struct AdapterBench::State {
   ReadPort wqe_reads, reads;
   WritePort writes;
   StreamTap sent, merged;
-  tb::Signal sent_ready, looped, event_valid, event, paces;
+  tb::Signal sent_ready, looped, event_valid, event;
   tb::Signal clock = rtl.signal("clk_i"), reset = rtl.signal("rst_i");
   tb::Signal interrupt = rtl.signal("interrupt_o");
-  std::uint64_t cycles = 0, last_busy = 0;
+  tb::Signal idle = rtl.signal("idle_o"), timer_runs = rtl.signal("timing_o");
+  std::uint64_t cycles = 0;
   std::uint32_t read_value = 0;
   std::optional<std::uint32_t> refused;
 };
@@ -181,9 +176,8 @@ void AdapterBench::cycle() {
     s.wqe_reads.sample(s.cycles);
     s.reads.sample(s.cycles);
     s.writes.sample(s.cycles);
-    const bool fed = sample_link();
-    const bool has_event = s.event_valid.get() != 0;
-    if (has_event) {
+    sample_link();
+    if (s.event_valid.get() != 0) {
       const auto bytes = std::bit_cast<std::array<std::uint8_t, 8>>(s.event.get());
       s.checker.event(transport::unpack<transport::Event>(bytes));
     }
@@ -196,10 +190,7 @@ void AdapterBench::cycle() {
         on_sent(std::move(*packet));
       }
     }
-    if (has_event || fed || !s.checker.settled() || !s.registers.idle() || !s.wqe_reads.idle() ||
-        !s.reads.idle() || !s.writes.idle() || s.paces.get() != 0) {
-      s.last_busy = s.cycles;
-    }
+    if (s.idle.get() != 0) s.checker.idle(timers_run());
   }
   s.clock.set(1);
   s.rtl.eval();
@@ -222,9 +213,9 @@ void AdapterBench::write(std::uint32_t address, std::uint32_t value) {
 }
 
 bool AdapterBench::quiet() const {
-  return state_->registers.idle() && state_->cycles > state_->last_busy + kQuietCycles;
+  return state_->registers.idle() && state_->idle.get() != 0 && drained();
 }
-bool AdapterBench::timers_run() const { return state_->checker.timers_run(); }
+bool AdapterBench::timers_run() const { return state_->timer_runs.get() != 0; }
 bool AdapterBench::interrupt() const { return state_->interrupt.get() != 0; }
 std::uint64_t AdapterBench::cycles() const { return state_->cycles; }
 std::uint64_t AdapterBench::events() const { return state_->checker.events(); }

@@ -20,7 +20,8 @@ struct RtlOptions {
   /// Cycles in 4.096 microseconds. 901 is true to 220 MHz; fewer make timers quick to simulate.
   int tick_cycles = 128;
   /// Whether the values of bytes must be the model's. A host that changes memory while the adapter
-  /// may be reading it clears this; events, addresses and lengths are checked in any case.
+  /// may be reading it clears this; events, addresses and lengths are still checked. So does one
+  /// whose memory gives errors, and the checks then end at the first.
   bool exact = true;
   std::uint64_t seed = 1;
   /// Bugs to build in. See tb::Simulator::plant.
@@ -56,7 +57,8 @@ class AdapterBench : public RegisterBus {
   /// Sees each packet that the transport gives to the link, with zeros for CRCs.
   std::function<void(std::vector<std::uint8_t> packet)> on_sent = [](const auto& /*packet*/) {};
 
-  /// Nothing has moved for a while, and only a timer or the outside can change that.
+  /// The RTL says that it is idle and nothing waits to enter it, so only a timer or the outside can
+  /// change anything.
   [[nodiscard]] bool quiet() const;
   [[nodiscard]] bool timers_run() const;
   [[nodiscard]] bool interrupt() const;
@@ -67,9 +69,11 @@ class AdapterBench : public RegisterBus {
   tb::Simulator& rtl();
 
  protected:
-  /// The link's pins: before the design settles, and after. The second says whether a beat entered.
+  /// The link's pins: before the design settles, and after.
   virtual void drive_link() {}
-  virtual bool sample_link() = 0;
+  virtual void sample_link() = 0;
+  /// No packet is on its way between those pins and the transport.
+  [[nodiscard]] virtual bool drained() const { return true; }
 
  private:
   struct State;

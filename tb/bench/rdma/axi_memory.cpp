@@ -16,6 +16,15 @@ bool pauses(const MemoryTiming& timing, Random& random) {
   return timing.stalls > 0 && random.chance(timing.stalls);
 }
 
+bool succeeds(const auto& access) {
+  try {
+    access();
+    return true;
+  } catch (const transport::DmaError&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 AddressChannel::AddressChannel(const tb::Simulator& rtl, const std::string& name, bool has_id)
@@ -59,7 +68,13 @@ ReadPort::ReadPort(const tb::Simulator& rtl, const std::string& prefix, bool has
 void ReadPort::fetch(Read& read) {
   if (!read.bytes.empty()) return;
   read.bytes.resize(read.burst.beats * kBeatBytes);
-  memory_.read(read.burst.address, read.bytes);
+  if (succeeds([&] { memory_.read(read.burst.address, read.bytes); })) return;
+  for (std::size_t index = 0; index < read.burst.beats; ++index) {
+    const auto beat = std::span(read.bytes).subspan(index * kBeatBytes, kBeatBytes);
+    if (succeeds([&] { memory_.read(read.burst.address + index * kBeatBytes, beat); })) continue;
+    read.failed_beats |= std::uint64_t{1} << index;
+    for (std::uint8_t& byte : beat) byte = random_.next();
+  }
 }
 
 ReadPort::Read* ReadPort::choose(std::uint64_t cycle) {
@@ -77,13 +92,13 @@ ReadPort::Read* ReadPort::choose(std::uint64_t cycle) {
 void ReadPort::drive(std::uint64_t cycle) {
   requests_.drive(!pauses(timing_, random_));
   if (offered_ != nullptr) return;
-  if (!idle() && !pauses(timing_, random_)) offered_ = choose(cycle);
+  if (outstanding_ != 0 && !pauses(timing_, random_)) offered_ = choose(cycle);
   valid_.set(offered_ != nullptr);
   if (offered_ == nullptr) return;
   fetch(*offered_);
   std::memcpy(data_.bytes, &offered_->bytes[offered_->beats_given * kBeatBytes], kBeatBytes);
   last_.set(offered_->beats_given + 1 == offered_->burst.beats);
-  response_.set(timing_.fails ? kAxiSlaveError : 0);
+  response_.set((offered_->failed_beats >> offered_->beats_given & 1) != 0 ? kAxiSlaveError : 0);
   if (id_.bits > 0) id_.set(offered_->burst.id);
 }
 
@@ -119,7 +134,8 @@ WritePort::WritePort(const tb::Simulator& rtl, const std::string& prefix, transp
       timing_(timing),
       random_(seed) {}
 
-void WritePort::land() {
+bool WritePort::land() {
+  bool landed = true;
   const AddressChannel::Burst burst = bursts_.front();
   for (std::size_t index = 0; index < burst.beats; ++index) {
     const Beat& beat = beats_.front();
@@ -129,14 +145,17 @@ void WritePort::land() {
     for (std::uint64_t strobes = beat.strobes; strobes != 0;) {
       const int first = std::countr_zero(strobes);
       const int count = std::countr_one(strobes >> first);
-      memory_.write(burst.address + index * kBeatBytes + first,
-                    std::span(beat.bytes).subspan(first, count));
+      landed &= succeeds([&] {
+        memory_.write(burst.address + index * kBeatBytes + first,
+                      std::span(beat.bytes).subspan(first, count));
+      });
       strobes &= ~low_mask(first + count);
     }
     beats_.pop_front();
   }
   bursts_.pop_front();
   due_.pop_front();
+  return landed;
 }
 
 void WritePort::drive(std::uint64_t cycle) {
@@ -145,9 +164,8 @@ void WritePort::drive(std::uint64_t cycle) {
   if (responding_) return;
   responding_ =
       !bursts_.empty() && !due_.empty() && due_.front() <= cycle && !pauses(timing_, random_);
-  if (responding_) land();
+  if (responding_) response_.set(land() ? 0 : kAxiSlaveError);
   response_valid_.set(responding_);
-  response_.set(timing_.fails ? kAxiSlaveError : 0);
 }
 
 void WritePort::sample(std::uint64_t cycle) {

@@ -1,4 +1,5 @@
-// Host memory behind the AXI4 masters of an adapter: 64-byte beats, with latency and stalls.
+// Host memory behind the AXI4 masters of an adapter: 64-byte beats, with latency and stalls. What
+// the memory refuses with a transport::DmaError gets SLVERR.
 #pragma once
 
 #include <array>
@@ -22,8 +23,6 @@ struct MemoryTiming {
   /// The share of cycles in which each channel pauses. With any, memory also uses all the freedom
   /// that AXI gives it: reads of different IDs interleave, and a read sees early or late contents.
   double stalls = 0;
-  /// Answers SLVERR, but still moves the bytes.
-  bool fails = false;
 };
 
 /// AR or AW. Throws std::runtime_error if the master breaks a rule of AXI4.
@@ -53,13 +52,13 @@ class ReadPort {
            const MemoryTiming& timing, std::uint64_t seed);
   void drive(std::uint64_t cycle);
   void sample(std::uint64_t cycle);
-  [[nodiscard]] bool idle() const { return outstanding_ == 0; }
 
  private:
   struct Read {
     AddressChannel::Burst burst;
     std::uint64_t due = 0;
     std::vector<std::uint8_t> bytes;
+    std::uint64_t failed_beats = 0;  ///< A bit for each.
     std::size_t beats_given = 0;
   };
   Read* choose(std::uint64_t cycle);
@@ -82,7 +81,6 @@ class WritePort {
             const MemoryTiming& timing, std::uint64_t seed);
   void drive(std::uint64_t cycle);
   void sample(std::uint64_t cycle);
-  [[nodiscard]] bool idle() const { return bursts_.empty() && beats_.empty() && !responding_; }
 
  private:
   struct Beat {
@@ -91,7 +89,8 @@ class WritePort {
     bool last = false;
     bool operator==(const Beat&) const = default;
   };
-  void land();
+  /// False if memory refuses some of the burst.
+  bool land();
 
   AddressChannel requests_;
   tb::Signal valid_, ready_, data_, strobes_, last_, response_valid_, response_ready_, response_;

@@ -60,10 +60,9 @@ class CableEnd final : public End, public AdapterBench {
             .receive_edge = [this] { receive_edge(); },
             .ppm = ppm};
   }
-  bool sample_link() override {
+  void sample_link() override {
     outputs_.tx_enable = static_cast<phy::LaneMask>(enable_.get());
     outputs_.speed = static_cast<phy::Speed>(speed_.get());
-    return false;
   }
   void pulse(const tb::Signal& clock) {
     for (const std::uint64_t level : {~0ULL, 0ULL}) {

@@ -106,11 +106,10 @@ void RoceAdapter::drive_link() {
   if (beat.last) arriving_.pop_front();
 }
 
-bool RoceAdapter::sample_link() {
+void RoceAdapter::sample_link() {
   sample_verdict();
   sample_packet();
   sample_frame();
-  return !drained();
 }
 
 void RoceAdapter::sample_verdict() {

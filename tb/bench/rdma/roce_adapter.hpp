@@ -36,7 +36,7 @@ class RoceAdapter final : public AdapterBench {
   [[nodiscard]] const Bytes* next() const { return left_.empty() ? nullptr : &left_.front(); }
   bool transmit(Bytes& frame);
   /// No frame is in the port, and none is paused.
-  [[nodiscard]] bool drained() const;
+  [[nodiscard]] bool drained() const override;
 
   /// Sees each packet that the transport gives to the port. Use it in place of on_sent.
   std::function<void(Bytes packet)> on_packet = [](const Bytes& /*packet*/) {};
@@ -59,7 +59,7 @@ class RoceAdapter final : public AdapterBench {
   };
 
   void drive_link() override;
-  bool sample_link() override;
+  void sample_link() override;
   void sample_frame();
   void sample_packet();
   void sample_verdict();

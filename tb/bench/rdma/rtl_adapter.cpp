@@ -50,11 +50,10 @@ void RtlAdapter::drive_link() {
   last_.set(beat.last);
 }
 
-bool RtlAdapter::sample_link() {
-  if (!offered_ || ready_.get() == 0) return false;
+void RtlAdapter::sample_link() {
+  if (!offered_ || ready_.get() == 0) return;
   source_.pop();
   offered_ = false;
-  return true;
 }
 
 }  // namespace lemni::rdma

@@ -28,11 +28,12 @@ class RtlAdapter final : public AdapterBench {
   bool transmit(std::vector<std::uint8_t>& packet);
 
   /// Cycles would change nothing until the next receive() or write().
-  [[nodiscard]] bool idle() const { return source_.idle() && quiet() && !timers_run(); }
+  [[nodiscard]] bool idle() const { return quiet() && !timers_run(); }
 
  private:
   void drive_link() override;
-  bool sample_link() override;
+  void sample_link() override;
+  [[nodiscard]] bool drained() const override { return source_.idle(); }
 
   cosim::PacketSource source_{kBeatBytes, cosim::Packing::plain};
   std::deque<std::vector<std::uint8_t>> outgoing_;

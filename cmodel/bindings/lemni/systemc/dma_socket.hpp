@@ -7,7 +7,6 @@
 #include <systemc>
 #include <tlm>
 
-#include "lemni/common/error.hpp"
 #include "lemni/transport/dma.hpp"
 
 namespace lemni::systemc {
@@ -24,7 +23,7 @@ inline void prepare(tlm::tlm_generic_payload& payload, tlm::tlm_command command,
   payload.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
 }
 
-/// An access that the target refuses throws InputError.
+/// An access that the target refuses throws transport::DmaError, so it fails its work request.
 class DmaSocket : public tlm::tlm_initiator_socket<>,
                   public transport::Dma,
                   private tlm::tlm_bw_transport_if<> {
@@ -68,8 +67,8 @@ class DmaSocket : public tlm::tlm_initiator_socket<>,
     prepare(payload_, command, address, bytes);
     (*this)->b_transport(payload_, *delay_);
     if (payload_.is_response_error()) {
-      throw InputError("DMA at address " + std::to_string(address) + ": " +
-                       payload_.get_response_string());
+      throw transport::DmaError("DMA at address " + std::to_string(address) + ": " +
+                                payload_.get_response_string());
     }
     if (!payload_.is_dmi_allowed()) return;
     payload_.set_address(address);
