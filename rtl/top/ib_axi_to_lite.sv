@@ -100,4 +100,24 @@ module ib_axi_to_lite #(
     endcase
     if (rst_i) {state_q, lite_awvalid_o, lite_wvalid_o, lite_arvalid_o} <= {IDLE, 3'b000};
   end
+
+`ifndef SYNTHESIS
+  ib_assert_handshake #(.WIDTH(6)) u_write_response_rules (
+    .clk_i, .rst_i, .valid_i(bvalid_o), .ready_i(bready_i), .data_i({id_o, resp_o})
+  );
+
+  ib_assert_handshake #(.WIDTH(39)) u_read_data_rules (
+    .clk_i, .rst_i, .valid_i(rvalid_o), .ready_i(rready_i),
+    .data_i({id_o, resp_o, rlast_o, rdata_o[0]})
+  );
+
+  ib_assert_axi_lite #(.ADDRESS_BITS(ADDRESS_BITS)) u_lite_rules (
+    .clk_i, .rst_i, .awvalid_i(lite_awvalid_o), .awready_i(lite_awready_i),
+    .awaddr_i(lite_address_o), .wvalid_i(lite_wvalid_o), .wready_i(lite_wready_i),
+    .wdata_i(lite_wdata_o), .wstrb_i(lite_wstrb_o), .bvalid_i(lite_bvalid_i), .bready_i(1'b1),
+    .bresp_i(lite_bresp_i), .arvalid_i(lite_arvalid_o), .arready_i(lite_arready_i),
+    .araddr_i(lite_address_o), .rvalid_i(lite_rvalid_i), .rready_i(1'b1), .rdata_i(lite_rdata_i),
+    .rresp_i(lite_rresp_i)
+  );
+`endif
 endmodule

@@ -41,4 +41,11 @@ module ib_read_merge (
     end
     if (rst_i) {arvalid_o, arid_o} <= '0;
   end
+
+`ifndef SYNTHESIS
+  ib_assert_handshake #(.WIDTH(62)) u_address_rules (
+    .clk_i, .rst_i, .valid_i(arvalid_o), .ready_i(arready_i),
+    .data_i({arid_o, araddr_o, arlen_o, arsize_o})
+  );
+`endif
 endmodule

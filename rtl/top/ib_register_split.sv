@@ -30,8 +30,10 @@ module ib_register_split
 
   always_comb begin
     {port_o, transport_o} = {2{host_i}};
-    {port_o.awvalid, port_o.wvalid} = {2{offered && !write_upper_i && !copies && !transport_i.bvalid}};
-    {transport_o.awvalid, transport_o.wvalid} = {2{offered && (write_upper_i || copies) && !port_owes_q}};
+    {port_o.awvalid, port_o.wvalid} =
+        {2{offered && !write_upper_i && !copies && !transport_i.bvalid}};
+    {transport_o.awvalid, transport_o.wvalid} =
+        {2{offered && (write_upper_i || copies) && !port_owes_q}};
     transport_o.bready = host_i.bready || copied_q;
     {port_o.arvalid, transport_o.arvalid} = {reads_port_q, reads_transport_q};
   end
@@ -61,4 +63,26 @@ module ib_register_split
     if (host_o.rvalid && host_i.rready) answering_q <= 1'b0;
     if (rst_i) {answering_q, reads_transport_q, reads_port_q} <= '0;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      one_slave_answers_a_read: assert (!(port_i.rvalid && transport_i.rvalid));
+      if (port_i.bvalid) responses_keep_their_order: assert (!transport_i.bvalid || copied_q);
+    end
+  end
+
+  ib_assert_axi_lite #(.ADDRESS_BITS(13)) u_host_rules (
+    .clk_i, .rst_i, .awvalid_i(host_i.awvalid), .awready_i(host_o.awready),
+    .awaddr_i({write_upper_i, host_i.awaddr}), .wvalid_i(host_i.wvalid), .wready_i(host_o.wready),
+    .wdata_i(host_i.wdata), .wstrb_i(host_i.wstrb), .bvalid_i(host_o.bvalid),
+    .bready_i(host_i.bready), .bresp_i(host_o.bresp), .arvalid_i(host_i.arvalid),
+    .arready_i(host_o.arready), .araddr_i({read_upper_i, host_i.araddr}), .rvalid_i(host_o.rvalid),
+    .rready_i(host_i.rready), .rdata_i(host_o.rdata), .rresp_i(host_o.rresp)
+  );
+`endif
 endmodule

@@ -227,4 +227,45 @@ module ib_transport #(
     .rx_tvalid_i, .rx_tready_o, .rx_tdata_i, .rx_tkeep_i, .rx_tlast_i,
     .read_o(read_request), .read_i(read_response), .write_o(write_request), .write_i(write_response)
   );
+
+`ifndef SYNTHESIS
+  ib_assert_axi_lite u_register_rules (
+    .clk_i, .rst_i, .awvalid_i(reg_awvalid_i), .awready_i(reg_awready_o), .awaddr_i(reg_awaddr_i),
+    .wvalid_i(reg_wvalid_i), .wready_i(reg_wready_o), .wdata_i(reg_wdata_i), .wstrb_i(reg_wstrb_i),
+    .bvalid_i(reg_bvalid_o), .bready_i(reg_bready_i), .bresp_i(reg_bresp_o),
+    .arvalid_i(reg_arvalid_i), .arready_i(reg_arready_o), .araddr_i(reg_araddr_i),
+    .rvalid_i(reg_rvalid_o), .rready_i(reg_rready_i), .rdata_i(reg_rdata_o), .rresp_i(reg_rresp_o)
+  );
+
+  ib_assert_axi_read #(.ID_BITS(2)) u_wqe_rules (
+    .clk_i, .rst_i, .arvalid_i(wqe_arvalid_o), .arready_i(wqe_arready_i), .arid_i(wqe_arid_o),
+    .araddr_i(wqe_araddr_o), .arlen_i(wqe_arlen_o), .arsize_i(wqe_arsize_o),
+    .arburst_i(wqe_arburst_o), .rvalid_i(wqe_rvalid_i), .rready_i(wqe_rready_o), .rid_i(wqe_rid_i),
+    .rdata_i(wqe_rdata_i), .rresp_i(wqe_rresp_i), .rlast_i(wqe_rlast_i)
+  );
+
+  ib_assert_axi_read u_read_rules (
+    .clk_i, .rst_i, .arvalid_i(mem_arvalid_o), .arready_i(mem_arready_i), .arid_i(1'b0),
+    .araddr_i(mem_araddr_o), .arlen_i(mem_arlen_o), .arsize_i(mem_arsize_o),
+    .arburst_i(mem_arburst_o), .rvalid_i(mem_rvalid_i), .rready_i(mem_rready_o), .rid_i(1'b0),
+    .rdata_i(mem_rdata_i), .rresp_i(mem_rresp_i), .rlast_i(mem_rlast_i)
+  );
+
+  ib_assert_axi_write u_write_rules (
+    .clk_i, .rst_i, .awvalid_i(mem_awvalid_o), .awready_i(mem_awready_i), .awaddr_i(mem_awaddr_o),
+    .awlen_i(mem_awlen_o), .awsize_i(mem_awsize_o), .awburst_i(mem_awburst_o),
+    .wvalid_i(mem_wvalid_o), .wready_i(mem_wready_i), .wdata_i(mem_wdata_o), .wstrb_i(mem_wstrb_o),
+    .wlast_i(mem_wlast_o), .bvalid_i(mem_bvalid_i), .bready_i(mem_bready_o), .bresp_i(mem_bresp_i)
+  );
+
+  ib_assert_axi_stream u_tx_rules (
+    .clk_i, .rst_i, .tvalid_i(tx_tvalid_o), .tready_i(tx_tready_i), .tdata_i(tx_tdata_o),
+    .tkeep_i(tx_tkeep_o), .tlast_i(tx_tlast_o), .tuser_i(1'b0)
+  );
+
+  ib_assert_axi_stream u_rx_rules (
+    .clk_i, .rst_i, .tvalid_i(rx_tvalid_i), .tready_i(rx_tready_o), .tdata_i(rx_tdata_i),
+    .tkeep_i(rx_tkeep_i), .tlast_i(rx_tlast_i), .tuser_i(1'b0)
+  );
+`endif
 endmodule

@@ -126,4 +126,20 @@ module ib_pacer
     .counts_i(changes_o ? {calls.triggers, calls.notify, heard.becn, heard.fecn} : '0),
     .origin_i(heard.origin)
   );
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (news_valid_i) news_never_overflows: assert (unused_ready[0]);
+      if (changes_o && calls.tick) a_queue_pair_ticks_once: assert (unused_ready[1]);
+      if (changes_o && (calls.resume || calls.notify)) begin
+        calls_never_overflow: assert (unused_ready[2]);
+      end
+    end
+  end
+`endif
 endmodule

@@ -77,4 +77,17 @@ module ib_event_arbiter
     busy_q <= (free ? chosen : '0) | (leaves_i && !may_repeat_i ? '0 : front_o) | early_q;
     if (rst_i) {shared_q, front_o, early_q, late_q, busy_q, other_q} <= '0;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      one_event_is_in_front: assert ($onehot0(front_o));
+      if (leaves_i) only_an_event_leaves: assert (front_o != '0);
+    end
+  end
+`endif
 endmodule

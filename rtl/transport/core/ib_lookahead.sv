@@ -122,4 +122,16 @@ module ib_lookahead
   );
 
   assign fetch_o = '{is_send: hint_o.op.is_response, number: hint_o.rq, index: hint_o.index};
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (second_q) guesses_never_overflow: assert (unused_ready);
+    end
+  end
+`endif
 endmodule

@@ -30,4 +30,17 @@ module ib_atomic_unit (
     end
     if (rst_i) valid_o <= 1'b0;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (fetched_i) one_runs_at_a_time: assert (!valid_o || ready_i);
+      if (ready_i) gives_only_what_it_has: assert (valid_o);
+    end
+  end
+`endif
 endmodule

@@ -140,4 +140,20 @@ module ib_gather
     .write_i(write), .address_i(address), .data_i(data), .verdict_i, .busy_o,
     .tvalid_o, .tready_i, .tdata_o, .tkeep_o, .tlast_o, .to_self_o
   );
+
+`ifndef SYNTHESIS
+  logic checking;
+  logic closes_q;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    closes_q <= valid_i && order_i.last && !rst_i;
+    if (checking) begin
+      if (pushes) reads_never_overflow: assert (unused_ready);
+      if (fetch_i) an_atomic_comes_alone: assert (!valid_i);
+      if (closes_q) pieces_add_up_to_the_payload: assert (unread_q == '0);
+    end
+  end
+`endif
 endmodule

@@ -73,4 +73,21 @@ module ib_interlock
     ahead_q <= rst_i ? '0 : {ahead_q[1:0], leaves_o ? effects : effects_t'(0)};
     {qp_q, rq_q} <= {qp_q[1:0], front_i.qp, front_i.rq};
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+  logic left_q;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    left_q <= leaves_o && !rst_i;
+    if (checking) begin
+      if (leaves_o && left_q) begin
+        events_of_a_queue_pair_are_two_cycles_apart: assert (front_i.qp != qp_q[0]);
+      end
+      if (passes_o) nothing_passes_an_atomic: assert (!frozen_i);
+    end
+  end
+`endif
 endmodule

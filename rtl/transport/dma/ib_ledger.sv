@@ -94,4 +94,22 @@ module ib_ledger
 
   assign idle_o = level == '0 && !valid_q && failures == '0;
   assign unused = ^accepts;
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (valid_i) entries_never_overflow: assert (accepts[0]);
+      if (read_i.valid) reads_never_overflow: assert (accepts[1]);
+      if (write_i.valid) writes_never_overflow: assert (accepts[2]);
+      if (settles && breaks) failures_never_overflow: assert (accepts[3]);
+      if (level == '0 && !valid_q) begin
+        every_outcome_has_its_order: assert (!read.valid && !write.valid);
+      end
+    end
+  end
+`endif
 endmodule

@@ -158,4 +158,16 @@ module ib_scatter
   );
 
   assign idle_o = !valid_q && level == '0 && jobs_idle && !burst_valid && !record_valid && all_landed;
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (valid_q && needs_turn) writes_never_overflow: assert (unused_ready);
+    end
+  end
+`endif
 endmodule

@@ -166,4 +166,16 @@ module ib_scatter_aligner
     awvalid: awvalid_q, awaddr: {line_q, 6'h0}, awlen: 8'(more_beats_q),
     wvalid: wvalid_q, wlast: wlast_q, wdata: wdata_q, wstrb: wstrb_q, bready: awaits
   };
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (starts) awaited_writes_never_overflow: assert (unused_ready);
+    end
+  end
+`endif
 endmodule

@@ -56,4 +56,17 @@ module ib_command_gate
       {command_o, number_o} <= {COMMAND_MODIFY_QP, 16'd0};
     end
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (valid_o) a_command_runs_only_in_a_pause: assert (pause_o);
+      if (committed_i) commits_only_what_was_offered: assert (valid_o);
+    end
+  end
+`endif
 endmodule

@@ -154,4 +154,16 @@ module ib_completions
       valid_o <= 1'b0;
     end
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (step_q != FETCH) a_job_stays_until_it_is_done: assert (valid_i);
+    end
+  end
+`endif
 endmodule

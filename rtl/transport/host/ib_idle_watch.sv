@@ -19,4 +19,16 @@ module ib_idle_watch (
     if (!idle_o) rested_q <= rested_q + 1'b1;
     if (prompted_i || busy_i || rst_i) rested_q <= '0;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (idle_o) work_never_comes_unprompted: assert (!busy_i);
+    end
+  end
+`endif
 endmodule

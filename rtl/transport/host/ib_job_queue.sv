@@ -74,4 +74,19 @@ module ib_job_queue
   assign room_o = has_room(level);
   assign idle_o = level == '0 && lost_level == '0 && !valid_o;
   assign unused = ^accepts;
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (valid_i) jobs_never_overflow: assert (accepts[0]);
+      if (judged_i) verdicts_never_overflow: assert (accepts[1]);
+      if (lost_i) lost_completions_never_overflow: assert (accepts[2]);
+      if (is_judged) every_verdict_has_its_job: assert (unused_valid);
+    end
+  end
+`endif
 endmodule

@@ -42,4 +42,16 @@ module ib_notice_queue (
     if (create_i) ring_q <= ring_i;
     if (create_i || rst_i) {produced_q, consumed_q, landed_q, lost_o, interrupt_o} <= '0;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (landed_i.valid) only_a_posted_notice_lands: assert (landed_q != produced_q);
+    end
+  end
+`endif
 endmodule

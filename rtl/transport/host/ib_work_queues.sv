@@ -127,4 +127,16 @@ module ib_work_queues
     hint_o = guess;
     if (refetching_q) hint_o.index = wanted_q;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (packet_take_i) every_hint_has_its_packet: assert (unused_valid);
+    end
+  end
+`endif
 endmodule

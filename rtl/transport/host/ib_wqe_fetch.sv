@@ -122,4 +122,17 @@ module ib_wqe_fetch
     .write_data_i(memory_i.rdata), .read_i(1'b1), .read_address_i({slot_i, position[4:2]}),
     .read_data_o(block)
   );
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (asks) addresses_never_overflow: assert (unused_ready);
+      if (asks) the_count_of_fetches_never_wraps: assert (awaited_q != '1);
+    end
+  end
+`endif
 endmodule

@@ -63,4 +63,18 @@ module ib_wqe_queue
     has_wqe_q <= arrived_i || (frees ? present_q > 1 : has_wqe_q);
     if (rst_i) {entered_q, inside_q, present_q, has_wqe_q, arrived_q, taken_q} <= '0;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (entered_q) tags_never_overflow: assert (unused_ready);
+      if (take_i) gives_only_what_it_holds: assert (valid_o);
+      if (arrived_i) every_wqe_has_its_tag: assert (present_q < inside_q);
+    end
+  end
+`endif
 endmodule

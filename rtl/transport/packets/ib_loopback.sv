@@ -51,4 +51,16 @@ module ib_loopback (
     if (other_waits && (offered ? takes && last : !open_q)) looping_q <= !looping_q;
     if (rst_i) {tvalid_o, open_q, looping_q} <= '0;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (open_q) a_packet_keeps_its_turn: assert (looping_q == looped_o);
+    end
+  end
+`endif
 endmodule

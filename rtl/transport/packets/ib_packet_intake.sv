@@ -91,4 +91,18 @@ module ib_packet_intake
     .to_group_i(oldest.to_group && !oldest.packet.bad), .dgid_i(oldest.dgid),
     .valid_o, .ready_i, .packet_o
   );
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (arrives) arrivals_never_overflow: assert (unused[0] && unused[2]);
+      if (pass_i) passes_only_what_has_arrived: assert (unused[1]);
+      if (tvalid_i) rows_are_never_overwritten: assert (row_q - freed_i < row_t'(ROWS));
+    end
+  end
+`endif
 endmodule

@@ -163,4 +163,18 @@ module ib_packet_sender
     end
     if (rst_i) tvalid_o <= 1'b0;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (valid_i) outlines_never_overflow: assert (unused_ready);
+      if (verdict.valid) every_verdict_has_its_packet: assert (waiting);
+      rows_are_never_overbooked: assert (reserved_q - freed_q < row_t'(ROWS - 1));
+    end
+  end
+`endif
 endmodule

@@ -272,4 +272,22 @@ module ib_requester
     end
     if (rst_i) {job_limit_o, window_fills_o} <= {8'd127, 1'b0};
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (records && reliable) begin
+        keeps_to_its_window: assert (int'(16'(was.sent - was.done)) < WINDOW);
+      end
+      if (records && sending.is_read) keeps_to_its_reads: assert (was.reads < 5'(READS));
+      if (commits_i && advance.passes && !hearing.ignored) begin
+        ends_only_a_read_that_it_sent: assert (was.reads != '0);
+      end
+    end
+  end
+`endif
 endmodule

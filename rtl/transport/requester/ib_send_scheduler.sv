@@ -144,4 +144,17 @@ module ib_send_scheduler
     if (job_valid_o && job_ready_i) given_jobs_q <= burst_ends ? '0 : given_jobs_q + 1'b1;
     if (rst_i) given_jobs_q <= '0;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (joins_q) turns_never_overflow: assert (unused_ready[0]);
+      if (serves) bursts_never_overflow: assert (unused_ready[1]);
+    end
+  end
+`endif
 endmodule

@@ -62,4 +62,16 @@ module ib_timers
     timing_o <= running_q != '0;
     if (rst_i) {cycles_q, now_q, scan_q, expired_o} <= '0;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (!clearing_i) a_queue_pair_has_one_timer: assert (int'(running_q) <= QPS);
+    end
+  end
+`endif
 endmodule

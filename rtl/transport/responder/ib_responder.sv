@@ -283,4 +283,16 @@ module ib_responder
     if (commits_i && emit_o.valid && emit_o.has_payload || rst_i) unwritten_q <= 1'b0;
     if (commits_i && verdict.accepted && !op.is_read) unwritten_q <= 1'b1;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (commits_i && (takes_o || flushes_o)) takes_only_a_posted_receive: assert (rq_has_wqe_i);
+    end
+  end
+`endif
 endmodule

@@ -47,4 +47,17 @@ module ib_response_queue
     is_busy_q <= quiet_q != '0 && waited_q != MOST_CYCLES;
     if (rst_i) quiet_q <= '0;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (joins_i) turns_never_overflow: assert (unused_ready);
+      if (take_i) gives_only_what_it_holds: assert (has_head);
+    end
+  end
+`endif
 endmodule
