@@ -109,6 +109,19 @@ TEST_F(LinkRx, AcceptsEveryPacketThatRealHardwareSent) {
   EXPECT_EQ(sums[accepted], 43);
 }
 
+TEST_F(LinkRx, AFrameTooShortForItsHeadersIsCountedAsTheUntimedRuleJudgesIt) {
+  const ReceiveRules rules{.lid = kOwnLid, .max_pkt_len = max_pkt_len(512), .open_vls = 1};
+  for (const Lnh lnh : {Lnh::raw_ipv6, Lnh::local, Lnh::global}) {
+    for (unsigned pkt_len = 2; pkt_len <= 16; ++pkt_len) {
+      PacketBytes bytes = make_packet(headers_for(0, lnh), std::max(pkt_len, 3U), random);
+      bytes.resize(packet_bytes(pkt_len));
+      refill_vcrc(bytes);
+      line.send(bytes);
+      EXPECT_STREQ(name(counted()), name(judge(bytes, Ending::good, rules))) << pkt_len;
+    }
+  }
+}
+
 TEST_F(LinkRx, CountsOnlyTheEarliestCheckThatFails) {
   Headers headers = headers_for(15, Lnh::global);
   EXPECT_EQ(verdict(headers, 20), vl15_grh);

@@ -112,6 +112,20 @@ TEST_P(LinkTx, FillsInTheCrcsThatRealHardwareComputed) {
   expect_same(bench.peer.packets, real);
 }
 
+// At PktLen 14, the ICRC of a global packet lies where a BTH has its masked byte.
+TEST_P(LinkTx, GivesAPacketShorterThanItsHeadersTheRightCrcsUnlessTheMaskFallsOnItsIcrc) {
+  for (int pkt_len = 6; pkt_len <= 16; ++pkt_len) {
+    PacketBytes packet = bench.make(0, pkt_len);
+    packet[1] |= static_cast<int>(link::Lnh::global);
+    std::fill(packet.end() - 6, packet.end(), 0x5a);
+    bench.user.push(packet);
+    bench.drain();
+    const link::CrcVerdict crcs = link::check_crcs(bench.peer.packets.at(pkt_len - 6));
+    EXPECT_TRUE(crcs.vcrc_ok);
+    EXPECT_EQ(crcs.icrc_ok, pkt_len != 14);
+  }
+}
+
 TEST_P(LinkTx, StartsAPacketSevenCyclesAfterItsLastBeat) {
   for (const int sl : {0, kManagement}) {
     for (const int pkt_len : {5, 100}) {

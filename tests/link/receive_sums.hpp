@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "lemni/link/beat.hpp"
-#include "lemni/link/twin/rx_events_twin.hpp"
+#include "lemni/link/events.hpp"
 #include "tb/bench/link/packet_stream.hpp"
 
 namespace lemni::link {

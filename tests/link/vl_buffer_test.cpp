@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "lemni/common/random.hpp"
-#include "lemni/link/twin/vl_buffer_twin.hpp"
-#include "tb/bench/harness/lockstep.hpp"
+#include "lemni/link/slots.hpp"
+#include "tests/support/clocked_rtl.hpp"
 
 namespace lemni::link {
 namespace {
@@ -18,55 +18,63 @@ class VlBuffer : public testing::Test {
  protected:
   using Serials = std::vector<std::uint64_t>;
 
-  VlBuffer() { bench.reset(); }
+  VlBuffer() { rtl.reset(); }
 
   // One character for each slot: '-' goes on, 'g' ends a good packet, 'b' a bad one, '.' is empty.
   void put(std::string_view slots) {
-    twin.in.word = {.valid = true};
-    twin.in.bad = 0;
+    SlotWord word;
+    SlotMask bad = 0;
     std::array<Serials, kSlots> ending;
     for (int slot = 0; slot < kSlots; ++slot) {
       if (slots[slot] == '.') continue;
-      twin.in.word.keep |= 1 << slot;
-      open.push_back(twin.in.word.data[slot] = ++serial);
+      word.keep |= 1 << slot;
+      open.push_back(word.data[slot] = ++serial);
       if (slots[slot] == '-') continue;
-      twin.in.word.last |= 1 << slot;
-      twin.in.word.six |= (serial & 1) << slot;
-      twin.in.bad |= (slots[slot] == 'b') << slot;
+      word.last |= 1 << slot;
+      word.six |= (serial & 1) << slot;
+      bad |= (slots[slot] == 'b') << slot;
       ending[slot] = std::exchange(open, {});
     }
+    rtl.set("valid_i", 1);
+    rtl.set("data_i", word.data);
+    rtl.set("keep_i", word.keep);
+    rtl.set("last_i", word.last);
+    rtl.set("six_i", word.six);
+    rtl.set("bad_i", bad);
     cycle();
-    ASSERT_EQ(twin.out.stored | twin.out.overrun, twin.in.word.last & ~twin.in.bad);
+    const SlotMask stored = rtl.get("stored_o"), overrun = rtl.get("overrun_o");
+    ASSERT_EQ(stored ^ overrun, word.last & ~bad);
     for (int slot = 0; slot < kSlots; ++slot) {
-      if (has(twin.out.stored, slot)) expected.push_back(ending[slot]);
-      overruns += has(twin.out.overrun, slot);
+      if (has(stored, slot)) expected.push_back(ending[slot]);
+      overruns += has(overrun, slot);
     }
-    twin.in.word.valid = false;
+    rtl.set("valid_i", 0);
   }
 
   void cycle() {
-    const SlotWord& word = twin.out.word;
-    for (int slot = 0; twin.in.ready && slot < kSlots; ++slot) {
-      if (has(word.keep, slot)) leaving.push_back(word.data[slot]);
-      if (!has(word.last, slot)) continue;
+    for (int slot = 0; ready && slot < kSlots; ++slot) {
+      const std::uint64_t data = rtl.signal("data_o").get(64 * slot, 64);
+      if (has(rtl.get("keep_o"), slot)) leaving.push_back(data);
+      if (!has(rtl.get("last_o"), slot)) continue;
       ASSERT_FALSE(expected.empty());
       ASSERT_EQ(std::exchange(leaving, {}), expected.front());
-      ASSERT_EQ(has(word.six, slot), word.data[slot] % 2 == 1);
+      ASSERT_EQ(has(rtl.get("six_o"), slot), data % 2 == 1);
       expected.pop_front();
       ++delivered;
     }
-    bench.cycle();
+    rtl.set("ready_i", ready);
+    rtl.tick();
   }
 
   void drain() {
-    twin.in.ready = true;
+    ready = true;
     for (int i = 0; i < kWords + 3; ++i) cycle();
     EXPECT_TRUE(expected.empty() && leaving.empty());
-    EXPECT_EQ(twin.out.free, kWords);
+    EXPECT_EQ(rtl.get("free_o"), kWords);
   }
 
-  VlBufferTwin twin{kWords};
-  tb::Lockstep bench{{"ib_vl_buffer", {{"BYTES", 8 * kSlots}, {"WORDS", kWords}}}, twin};
+  test::ClockedRtl rtl{{"ib_vl_buffer", {{"BYTES", 8 * kSlots}, {"WORDS", kWords}}}};
+  bool ready = false;
   std::uint64_t serial = 0;
   Serials open, leaving;
   std::deque<Serials> expected;
@@ -77,10 +85,10 @@ class VlBuffer : public testing::Test {
 TEST_F(VlBuffer, ShowsNothingUntilTwoCyclesAfterAPacketEnds) {
   for (const char* word : {"..--", "----", "-g.."}) {
     put(word);
-    EXPECT_FALSE(twin.out.word.valid);
+    EXPECT_FALSE(rtl.get("valid_o"));
   }
   cycle();
-  EXPECT_TRUE(twin.out.word.valid);
+  EXPECT_TRUE(rtl.get("valid_o"));
 }
 
 TEST_F(VlBuffer, KeepsTheNeighboursOfABadPacket) {
@@ -112,7 +120,7 @@ TEST_F(VlBuffer, DeliversExactlyWhatItReportsAsStoredWhileOverflowing) {
   bool in_packet = false;
   for (int i = 0; i < 30000; ++i) {
     const double end_chance = i / 500 % 2 == 0 ? 0.4 : 0.08;
-    twin.in.ready = random.chance(i / 70 % 2 == 0 ? 0.95 : 0.3);
+    ready = random.chance(i / 70 % 2 == 0 ? 0.95 : 0.3);
     if (random.chance(0.1)) cycle();
     std::string word;
     for (int slot = 0; slot < kSlots; ++slot) {

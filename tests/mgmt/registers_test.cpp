@@ -2,9 +2,11 @@
 
 #include "cmodel/os/system.hpp"
 #include "lemni/common/random.hpp"
-#include "lemni/mgmt/twin/registers_twin.hpp"
+#include "lemni/mgmt/registers.hpp"
+#include "lemni/mgmt/twin/axi_lite_slave_twin.hpp"
 #include "rtl/gen/register_map.hpp"
 #include "tb/bench/harness/lockstep.hpp"
+#include "tests/support/clocked_rtl.hpp"
 
 namespace lemni::mgmt {
 namespace {
@@ -23,36 +25,49 @@ TEST(RegisterMap, ThePageInTheDocsIsWhatLemniRegistersPrints) {
   EXPECT_EQ(os::read_file(os::source_root() / "docs/reference/registers.md"), gen::register_page());
 }
 
+/// What each counter gains in one cycle.
+using Steps = std::array<std::uint16_t, kCounters>;
+
 class Registers : public testing::Test {
  protected:
-  Registers() { bench_.reset(); }
+  Registers() { rtl_.reset(); }
 
-  RegisterReply access(bool write, std::uint32_t address, std::uint32_t data = 0) {
-    twin_.in.request = {false, write, address, data};
-    bench_.cycle();
-    twin_.in.request.valid = true;
-    for (int wait = 0; !twin_.out.reply.done; ++wait) {
+  /// `when_done` looks at the other outputs, in the cycle of the reply.
+  RegisterReply access(
+      bool write, std::uint32_t address, std::uint32_t data = 0,
+      const std::function<void()>& when_done = [] {}) {
+    rtl_.set("write_i", write);
+    rtl_.set("address_i", address);
+    rtl_.set("data_i", data);
+    rtl_.tick();
+    rtl_.set("request_i", 1);
+    for (int wait = 0; rtl_.get("done_o") == 0; ++wait) {
       if (wait > kCounters + 2) throw std::runtime_error("the access hangs");
-      bench_.cycle();
+      rtl_.tick();
     }
-    const RegisterReply reply = twin_.out.reply;
-    bench_.cycle();
-    twin_.in.request.valid = false;
+    const RegisterReply reply{true, rtl_.get("error_o") != 0,
+                              static_cast<std::uint32_t>(rtl_.get("data_o"))};
+    when_done();
+    rtl_.tick();
+    rtl_.set("request_i", 0);
+    EXPECT_EQ(rtl_.get("commands_o") | rtl_.get("table_write_o") | rtl_.get("done_o"), 0);
     return reply;
+  }
+  std::uint64_t field(const char* port, const Register& which, int index = 0) const {
+    return rtl_.signal(port).get(position(which, index), which.bits);
   }
   std::uint64_t read_counter(std::uint32_t address) {
     const std::uint64_t low = access(false, address).data;
     return low | std::uint64_t{access(false, address + 4).data} << 32;
   }
   void count(const Steps& steps, int cycles) {
-    twin_.in.steps = steps;
-    for (int cycle = 0; cycle < cycles; ++cycle) bench_.cycle();
-    twin_.in.steps = {};
-    bench_.cycle();
+    rtl_.set("steps_i", steps);
+    for (int cycle = 0; cycle < cycles; ++cycle) rtl_.tick();
+    rtl_.set("steps_i", Steps{});
+    rtl_.tick();
   }
 
-  RegistersTwin twin_;
-  tb::Lockstep bench_{{"ib_registers"}, twin_};
+  test::ClockedRtl rtl_{{"ib_registers"}};
 };
 
 TEST_F(Registers, EverySettingStartsAtItsResetValueAndKeepsOnlyItsOwnBits) {
@@ -61,19 +76,37 @@ TEST_F(Registers, EverySettingStartsAtItsResetValueAndKeepsOnlyItsOwnBits) {
       EXPECT_EQ(access(false, each.at(index)).data, each.reset) << each.name;
       access(true, each.at(index), 0xffff ^ each.reset);
       EXPECT_EQ(access(false, each.at(index)).data, ~each.reset & low_mask(each.bits)) << each.name;
+      EXPECT_EQ(field("settings_o", each, index), ~each.reset & low_mask(each.bits)) << each.name;
     }
   }
 }
 
 TEST_F(Registers, EveryAddressAnswersAndOnlyMappedOnesWithoutAnError) {
   Random random(1);
-  twin_.in.status.bits = random.bits<256>();
   for (std::uint32_t address = 0; address < 1U << kAddressBits; address += 4) {
     const Register* target = register_at(address);
-    twin_.in.table_entry = random.below(1 << 12);
     EXPECT_EQ(access(false, address).error, target == nullptr || target->access == Access::command);
     EXPECT_EQ(access(true, address, random.below(1 << 16)).error,
               target == nullptr || target->access == Access::status);
+  }
+}
+
+TEST_F(Registers, StatusAndTablesReadWhatThePortShowsAndWritesToThemPassOn) {
+  Random random(3);
+  rtl_.set("status_i", random.bits<256>().words);
+  for (const Register& each : kRegisters) {
+    for (int index = 0; index < each.count; ++index) {
+      const std::uint32_t value = random.below(1 << each.bits);
+      if (each.access == Access::status) {
+        EXPECT_EQ(access(false, each.at(index)).data, field("status_i", each, index)) << each.name;
+      } else if (each.access == Access::command) {
+        access(true, each.at(index), value, [&] { EXPECT_EQ(field("commands_o", each), value); });
+      } else if (each.access == Access::table) {
+        rtl_.set("table_entry_i", value);
+        EXPECT_EQ(access(false, each.at(index)).data, value);
+        access(true, each.at(index), value, [&] { EXPECT_EQ(rtl_.get("table_write_o"), 1); });
+      }
+    }
   }
 }
 

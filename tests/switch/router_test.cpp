@@ -76,7 +76,7 @@ Bytes random_packet(Random& random) {
 void check_against_the_rule(int bytes, int latency) {
   RouterTwin twin(bytes, 4);
   tb::Lockstep bench({"ib_router", {{"BYTES", bytes}, {"ROUTES", 4}}}, twin);
-  std::ranges::transform(kRoutes, twin.in.routes.begin(), RouterTwin::to_bits);
+  std::ranges::transform(kRoutes, twin.in.routes.begin(), switching::to_bits);
   bench.reset();
 
   Random random(1);

@@ -1,30 +1,36 @@
-// ib_rate_limiters in lockstep with its twin, under random settings and news.
+// ib_rate_limiters against the untimed Pace, under random settings and news.
 #include <gmock/gmock.h>
 
+#include "lemni/common/delay_line.hpp"
 #include "lemni/common/random.hpp"
-#include "lemni/transport/twin/rate_limiters_twin.hpp"
-#include "tb/bench/harness/lockstep.hpp"
+#include "lemni/transport/formats_codec.hpp"
+#include "lemni/transport/pace.hpp"
+#include "tests/support/clocked_rtl.hpp"
 
 namespace lemni::transport {
 namespace {
 
+struct WrongOutput : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 class LimiterStorm {
  public:
-  static constexpr int kQps = 8;
+  static constexpr int kQps = 8, kLatency = 8;
 
   explicit LimiterStorm(std::vector<tb::Fault> faults = {})
-      : bench(
-            {.top = "ib_rate_limiters", .parameters = {{"QPS", kQps}}, .faults = std::move(faults)},
-            twin_) {}
+      : rtl({.top = "ib_rate_limiters",
+             .parameters = {{"QPS", kQps}},
+             .faults = std::move(faults)}) {}
 
   void run(int rounds) {
-    bench.reset();
+    rtl.reset();
     for (int qp = 0; qp < kQps; ++qp) tell(qp, {NewsKind::clear});
     for (int round = 0; round < rounds; ++round) {
       change_setup(round == 0);
       const double becns = 0.2 * random_.uniform() * random_.uniform();
       for (int count = 0; count < 1500; ++count) {
-        twin_.in.may_call = random_.chance(0.9);
+        may_call_ = random_.chance(0.9);
         tell(random_.below(kQps), any_news(becns));
       }
     }
@@ -34,6 +40,13 @@ class LimiterStorm {
   int held = 0, slowed = 0;
 
  private:
+  enum Table : std::uint8_t { kDelay = 1, kIndices = 2, kTimer = 4 };
+  struct Outcome {
+    int qp;
+    Pace pace;
+    std::uint8_t calls;
+  };
+
   /// Mostly small, so that timers end and limits are met; sometimes anything.
   std::uint16_t any(int usual) {
     return random_.chance(0.1) ? random_.next() : random_.below(usual + 1);
@@ -49,8 +62,8 @@ class LimiterStorm {
   }
 
   void change_setup(bool all) {
-    for (int wait = 0; wait < RateLimitersTwin::kLatency; ++wait) cycle();
-    twin_.in.settings = {
+    for (int wait = 0; wait < kLatency; ++wait) cycle();
+    setup_.settings = {
         .reaction = Reaction(random_.chance(0.9) ? 1 + random_.below(2) : random_.below(4)),
         .notifies = random_.chance(0.8),
         .cnp_interval = any(6),
@@ -65,48 +78,83 @@ class LimiterStorm {
         .additive_step = any(100),
         .hyper_step = any(2000),
         .min_rate = any(2000)};
+    rtl.set("settings_i", pack(setup_.settings));
     for (int index = 0; index < (all ? kDelayEntries : 16); ++index) {
-      write(RateLimitersTwin::delay, index, random_.below(4) << 14 | any(12) % (1 << 14));
-      write(RateLimitersTwin::timer, index, any(4));
-      write(RateLimitersTwin::indices, index,
-            any(2) % 256 << 16 | any(9) % 256 << 8 | any(5) % 256);
+      SlCongestion& sl = setup_.sls[index % 16];
+      setup_.delays[index] = random_.below(4) << 14 | any(12) % (1 << 14);
+      sl.timer = any(4);
+      sl.min = any(2);
+      sl.threshold = any(9);
+      sl.increase = any(5);
+      write(kDelay, index, setup_.delays[index]);
+      write(kTimer, index, sl.timer);
+      write(kIndices, index, sl.min << 16 | sl.threshold << 8 | sl.increase);
     }
   }
 
-  void write(RateLimitersTwin::Table table, int index, std::uint32_t value) {
-    twin_.in.write = table;
-    twin_.in.write_index = index;
-    twin_.in.write_data = value;
+  void write(Table table, int index, std::uint32_t value) {
+    rtl.set("write_i", table);
+    rtl.set("write_index_i", index);
+    rtl.set("write_data_i", value);
     cycle();
-    twin_.in.write = 0;
+    rtl.set("write_i", 0);
   }
 
-  void tell(std::uint16_t qp, const News& news) {
-    twin_.in.valid = true;
-    twin_.in.qp = qp;
-    twin_.in.news = news;
-    for (bool taken = false; !taken; cycle()) {
-      twin_.settle();
-      taken = twin_.ready;
+  /// News for a queue pair is taken as soon as the last for it has had its outcome.
+  void tell(int qp, const News& news) {
+    rtl.set("valid_i", 1);
+    rtl.set("qp_i", qp);
+    rtl.set("news_i", pack(news));
+    rtl.set("may_call_i", may_call_);
+    for (;; cycle()) {
+      rtl.eval();
+      expect("ready_o", cycles_ >= free_at_[qp]);
+      if (cycles_ >= free_at_[qp]) break;
     }
-    twin_.in.valid = false;
+    free_at_[qp] = cycles_ + kLatency;
+    const PaceCalls made = paces_[qp].take(news, setup_, may_call_);
+    cycle(Outcome{qp, paces_[qp], pack(made)[0]});
+    rtl.set("valid_i", 0);
   }
 
-  void cycle() {
-    bench.cycle();
-    for (int call = 0; call < 4; ++call) calls[call] += twin_.out.calls >> call & 1;
-    held += twin_.out.held;
-    slowed += twin_.out.slowed;
+  void cycle(const std::optional<Outcome>& taken = {}) {
+    rtl.tick();
+    ++cycles_;
+    const std::optional<Outcome>& due = outcomes_.shift(taken);
+    expect("valid_o", due.has_value());
+    if (!due) return;
+    const Pace& pace = due->pace;
+    expect("qp_o", due->qp);
+    expect("calls_o", due->calls);
+    expect("held_o", pace.held);
+    expect("slowed_o", pace.slowed());
+    if (pace.slowed()) {
+      expect("debt_o", pace.debt);
+      expect("level_o", pace.reaction == Reaction::table ? pace.ccti : pace.rate);
+    }
+    for (int call = 0; call < 4; ++call) calls[call] += due->calls >> call & 1;
+    held += pace.held;
+    slowed += pace.slowed();
+  }
+
+  void expect(const std::string& output, std::uint64_t value) const {
+    if (rtl.get(output) == value) return;
+    throw WrongOutput(output + " is wrong at cycle " + std::to_string(cycles_));
   }
 
   Random random_{1};
-  RateLimitersTwin twin_{kQps};
+  CongestionSetup setup_;
+  bool may_call_ = true;
+  std::array<Pace, kQps> paces_{};
+  std::array<int, kQps> free_at_{};
+  DelayLine<std::optional<Outcome>> outcomes_{kLatency};
+  int cycles_ = 0;
 
  public:
-  tb::Lockstep bench;
+  test::ClockedRtl rtl;
 };
 
-TEST(RateLimiters, MatchTheirTwin) {
+TEST(RateLimiters, GiveTheRulesOutcomeEightCyclesAfterEachPieceOfNews) {
   LimiterStorm storm;
   storm.run(150);
   EXPECT_THAT(storm.calls, testing::Each(testing::Gt(100)));
@@ -125,8 +173,8 @@ TEST(LongRateLimiters, ShowEachPlantedFault) {
       {"ib_rate_limiters", "judged_q.valid && judged_q.qp == qp_i", "1'b0"}};
   for (std::size_t index = 0; index < faults.size(); ++index) {
     LimiterStorm storm(faults);
-    storm.bench.rtl().plant(static_cast<int>(index));
-    EXPECT_THROW(storm.run(150), tb::Mismatch) << faults[index].original;
+    storm.rtl.plant(static_cast<int>(index));
+    EXPECT_THROW(storm.run(150), WrongOutput) << faults[index].original;
   }
 }
 

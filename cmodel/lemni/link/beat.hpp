@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 
 #include "lemni/common/pins.hpp"
 #include "lemni/link/slots.hpp"
@@ -14,7 +15,39 @@ struct Beat {
   SlotData data{};
   PerSlot<std::uint8_t> keep{};  ///< ff; 03 or 3f where a packet ends; 00 between packets.
   bool last = false;             ///< No packet is open after this beat.
+
+  void inputs(Pins& pins, const std::string& prefix) {
+    pins.input(prefix + "tvalid_i", valid);
+    pins.input(prefix + "tdata_i", data);
+    pins.input(prefix + "tkeep_i", keep);
+    pins.input(prefix + "tlast_i", last);
+  }
+  void outputs(Pins& pins, const std::string& prefix) {
+    pins.output(prefix + "tvalid_o", valid);
+    pins.output(prefix + "tdata_o", data, {.when = &valid});
+    pins.output(prefix + "tkeep_o", keep, {.when = &valid});
+    pins.output(prefix + "tlast_o", last, {.when = &valid});
+  }
 };
+
+/// The ports of a slot stream.
+inline void input_pins(Pins& pins, SlotWord& word) {
+  pins.input("valid_i", word.valid);
+  pins.input("data_i", word.data);
+  pins.input("keep_i", word.keep);
+  pins.input("first_i", word.first);
+  pins.input("last_i", word.last);
+  pins.input("six_i", word.six);
+}
+
+inline void output_pins(Pins& pins, SlotWord& word) {
+  pins.output("valid_o", word.valid);
+  pins.output("data_o", word.data, {.when = &word.valid});
+  pins.output("keep_o", word.keep, {.when = &word.valid});
+  pins.output("first_o", word.first, {.when = &word.valid});
+  pins.output("last_o", word.last, {.when = &word.valid});
+  pins.output("six_o", word.six, {.when = &word.valid});
+}
 
 constexpr std::uint8_t slot_tkeep(const SlotWord& word, int slot) {
   if (has(word.last, slot)) return has(word.six, slot) ? 0x3f : 0x03;

@@ -55,6 +55,24 @@ CrcRegisters after(std::span<const std::uint8_t> covered, Lnh lnh, [[maybe_unuse
   return after_tables(covered, lnh);
 }
 
+bool ends_within_mask(std::span<const std::uint8_t> packet, Lnh lnh) {
+  const std::size_t masked_bytes = has_grh(lnh) ? kIcrcMaskBytes : 16;
+  return !is_raw(lnh) && packet.size() - kVcrcBytes <= masked_bytes;
+}
+
+std::uint16_t vcrc_of(std::span<const std::uint8_t> packet) {
+  return ~kVcrcTables.advance(kVcrcCode.ones(), packet.first(packet.size() - kVcrcBytes));
+}
+
+/// What the ICRC of such a packet is off by, with the mask laid over the ICRC too.
+std::uint32_t masked_syndrome(std::span<const std::uint8_t> packet, Lnh lnh) {
+  IcrcMask masked = icrc_mask(lnh);
+  for (std::size_t i = 0; i < packet.size() - kVcrcBytes; ++i) masked[i] |= packet[i];
+  const std::size_t covered = packet.size() - crc_bytes(lnh);
+  return ~kIcrcTables.advance(kIcrcCode.ones(), std::span(masked).first(covered)) ^
+         load_crc<std::uint32_t>(std::span(masked).subspan(covered));
+}
+
 }  // namespace
 
 constinit const IcrcMask kIcrcMasks[] = {make_mask(false), make_mask(true)};
@@ -102,6 +120,21 @@ void fill_crcs(std::span<std::uint8_t> packet, CrcPath path) {
     vcrc = kVcrcTables.advance<kIcrcBytes>(vcrc, ~icrc);
   }
   store_crc(static_cast<std::uint16_t>(~vcrc), packet.last(kVcrcBytes));
+}
+
+CrcVerdict check_crcs_as_port(std::span<const std::uint8_t> packet) {
+  const Lnh lnh = decode<Lrh>(packet).lnh;
+  if (!ends_within_mask(packet, lnh)) return check_crcs(packet);
+  return {masked_syndrome(packet, lnh) == 0,
+          vcrc_of(packet) == load_crc<std::uint16_t>(packet.last(kVcrcBytes))};
+}
+
+void fill_crcs_as_port(std::span<std::uint8_t> packet) {
+  const Lnh lnh = decode<Lrh>(packet).lnh;
+  if (!ends_within_mask(packet, lnh)) return fill_crcs(packet);
+  const std::span icrc = packet.last(crc_bytes(lnh));
+  store_crc(load_crc<std::uint32_t>(icrc) ^ masked_syndrome(packet, lnh), icrc);
+  store_crc(vcrc_of(packet), packet.last(kVcrcBytes));
 }
 
 }  // namespace lemni::link

@@ -106,4 +106,9 @@ struct CrcVerdict {
 CrcVerdict check_crcs(std::span<const std::uint8_t> packet, CrcPath path = kFastestCrcPath);
 void fill_crcs(std::span<std::uint8_t> packet, CrcPath path = kFastestCrcPath);
 
+/// As a port does it, which differs only for a packet too short for its headers: a port masks by
+/// position, so the mask can fall on that packet's ICRC. These need 10 bytes at least.
+CrcVerdict check_crcs_as_port(std::span<const std::uint8_t> packet);
+void fill_crcs_as_port(std::span<std::uint8_t> packet);
+
 }  // namespace lemni::link

@@ -181,16 +181,6 @@ __m128i load(const void* p) { return _mm_loadu_si128(static_cast<const __m128i*>
   return {reduce(sum, kIcrcReducer), reduce(sum, kVcrcReducer)};
 }
 
-[[gnu::target("pclmul")]] std::uint32_t fold_slots(bool icrc, std::uint32_t state,
-                                                   std::span<const std::uint64_t> slots) {
-  // An odd count gets a slot of zeros in front, which changes nothing.
-  std::size_t next = 2 - slots.size() % 2;
-  __m128i sum =
-      next == 1 ? _mm_set_epi64x(slots[0] ^ state, 0) : _mm_set_epi64x(slots[1], slots[0] ^ state);
-  for (; next < slots.size(); next += 2) sum = times(sum, kBy[16]) ^ load(&slots[next]);
-  return reduce(sum, icrc ? kIcrcReducer : kVcrcReducer);
-}
-
 }  // namespace lemni::link
 
 #endif

@@ -23,9 +23,6 @@ constexpr std::size_t least_to_fold(Lnh lnh) { return has_grh(lnh) ? kGlobalBth 
 
 /// `covered` starts at the LRH, and `path` is not the tables.
 CrcRegisters fold(std::span<const std::uint8_t> covered, Lnh lnh, CrcPath path);
-
-/// One bare register, the ICRC's or else the VCRC's, after one or more whole slots.
-std::uint32_t fold_slots(bool icrc, std::uint32_t state, std::span<const std::uint64_t> slots);
 #endif
 
 }  // namespace lemni::link

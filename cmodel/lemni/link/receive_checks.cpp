@@ -37,18 +37,15 @@ Verdict check_lrh(const Lrh& lrh, std::size_t bytes, const ReceiveRules& rules) 
   return Verdict::accepted;
 }
 
-Verdict first_failure(Ending ending, CrcVerdict crcs, Verdict lrh) {
-  if (ending == Ending::broken) return Verdict::delimiter;
+Verdict judge(std::span<const std::uint8_t> packet, Ending ending, const ReceiveRules& rules) {
+  if (ending == Ending::broken || packet.size() < kWireBytes<Lrh> + kVcrcBytes) {
+    return Verdict::delimiter;
+  }
   if (ending == Ending::marked_bad) return Verdict::marked_bad;
+  const CrcVerdict crcs = check_crcs_as_port(packet);
   if (!crcs.vcrc_ok) return Verdict::vcrc;
   if (!crcs.icrc_ok) return Verdict::icrc;
-  return lrh;
-}
-
-Verdict judge(std::span<const std::uint8_t> packet, Ending ending, const ReceiveRules& rules) {
-  if (packet.size() < kWireBytes<Lrh>) return Verdict::delimiter;
-  return first_failure(ending, check_crcs(packet),
-                       check_lrh(decode<Lrh>(packet), packet.size(), rules));
+  return check_lrh(decode<Lrh>(packet), packet.size(), rules);
 }
 
 std::optional<FlowControl> accept_flow_control(std::span<const std::uint8_t, 6> bytes) {

@@ -43,9 +43,6 @@ enum class Ending : std::uint8_t { good, marked_bad, broken };
 /// The checks that need only the LRH and the number of bytes that arrived.
 Verdict check_lrh(const Lrh& lrh, std::size_t bytes, const ReceiveRules& rules);
 
-/// Puts the checks in their order.
-Verdict first_failure(Ending ending, CrcVerdict crcs, Verdict lrh);
-
 /// Every check but that for buffer space, on a whole packet.
 Verdict judge(std::span<const std::uint8_t> packet, Ending ending, const ReceiveRules& rules);
 

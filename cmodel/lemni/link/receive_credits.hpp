@@ -2,12 +2,15 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 
 namespace lemni::link {
 
 inline constexpr int kMaxDataVls = 15;
+template <class T>
+using PerDataVl = std::array<T, kMaxDataVls>;
 
 /// A packet's size, VCRC included, rounded up to blocks.
 constexpr unsigned blocks_of(unsigned pkt_len) { return (4 * pkt_len + 2 + 63) / 64; }

@@ -21,6 +21,11 @@ using PerSlot = std::array<T, kMaxSlots>;
 constexpr SlotMask lowest(SlotMask slots) { return slots & -slots; }
 constexpr bool has(SlotMask slots, int slot) { return (slots >> slot & 1) != 0; }
 
+/// Of some slots of a word, those of the first packet among them. `last` marks where packets end.
+constexpr SlotMask first_packet(SlotMask slots, SlotMask last) {
+  return slots & (2 * lowest(slots & last) - 1);
+}
+
 struct SlotWord {
   bool valid = false;
   SlotData data{};

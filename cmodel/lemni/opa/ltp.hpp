@@ -17,6 +17,11 @@ inline constexpr int kWordBits = kLtpBits / kLtpCycles;
 /// What the line carries in a cycle.
 using Word = Bits<kWordBits>;
 
+struct LineWord {
+  bool first = false;  ///< Of an LTP.
+  Word word;
+};
+
 struct Ltp {
   static constexpr int kCreditAt = kLtpCycles * kBeatBits;
   static constexpr int kCrcAt = kCreditAt + 2;

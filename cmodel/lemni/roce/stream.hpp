@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <string>
+#include <utility>
 
 #include "lemni/common/pins.hpp"
 #include "lemni/roce/frame.hpp"
@@ -43,6 +44,37 @@ struct Beat {
     pins.output(prefix + "tkeep_o", keep, {.when = &valid});
     pins.output(prefix + "tlast_o", last, {.when = &valid});
   }
+};
+
+inline constexpr int kMaxBeats = kMaxFrameBytes / kBeatBytes;
+
+/// Gathers the frames of a stream, and cuts off those that are too long.
+class Meter {
+ public:
+  struct Step {
+    bool valid = false, first = false, last = false, bad = false;
+  };
+
+  Step take(const Beat& beat, bool marked_bad = false) {
+    if (!beat.valid) return {};
+    const bool first = !std::exchange(open_, !beat.last);
+    if (first) {
+      frame_.clear();
+      beats_ = 0;
+    }
+    if (beats_ == kMaxBeats) return {};
+    beat.append_to(frame_);
+    const bool bad = !beat.last || marked_bad || frame_.size() < link::kWireBytes<Ethernet>;
+    return {true, first, ++beats_ == kMaxBeats || beat.last, bad};
+  }
+  /// As far as it has come.
+  [[nodiscard]] const Bytes& frame() const { return frame_; }
+  [[nodiscard]] int beats() const { return beats_; }
+
+ private:
+  Bytes frame_;
+  int beats_ = 0;
+  bool open_ = false;
 };
 
 }  // namespace lemni::roce

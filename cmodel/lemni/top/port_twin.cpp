@@ -1,5 +1,8 @@
 #include "lemni/top/port_twin.hpp"
 
+#include <bit>
+#include <utility>
+
 namespace lemni::top {
 
 PortTwin::PortTwin(const PortShape& shape)
@@ -8,43 +11,42 @@ PortTwin::PortTwin(const PortShape& shape)
       phy_(shape.phy) {}
 
 void PortTwin::clock() {
-  bus_.in.rst = registers_.in.rst = link_.in.rst = phy_.in.rst = events_.in.rst = in.rst;
-  connect_registers();
-  if (bus_.out.request.valid) connect_status();
-  if (settings_changed_) connect_settings();
-  connect_link_and_phy();
-  connect_events();
-  settings_changed_ = in.rst || bus_.out.request.valid;
-
-  bus_.clock();
-  registers_.clock();
-  link_.clock();
-  phy_.clock();
-  events_.clock();
-}
-
-void PortTwin::connect_registers() {
-  const mgmt::RegisterRequest& request = bus_.out.request;
-  const link::ArbitrationEntry& entry = link_.tx().table_entry;
-  bus_.in.bus = in.bus;
-  bus_.in.reply = registers_.out.reply;
-  registers_.in.request = request;
-  registers_.in.steps = events_.out.steps;
-  registers_.in.table_entry = entry.vl.value << 8 | entry.weight;
-  link_.in.table = {.write = registers_.out.table_write,
+  constexpr std::uint8_t kPolling = 2;
+  const mgmt::RegisterRequest request = bus_.out.request;
+  if (request.valid) show_status();
+  if (std::exchange(settings_changed_, in.rst || request.valid)) apply_settings();
+  const bool retrains = link_.rx().watchdog && registers_.get("physical_command") == 0;
+  phy_.in.command = retrains ? kPolling : registers_.get("physical_command");
+  link_.in.command = static_cast<link::PortState>(registers_.get("port_command"));
+  link_.in.table = {.write = registers_.writes_table(),
                     .index = static_cast<std::uint8_t>(request.address >> 2 & 0x7f),
                     .entry = {{static_cast<std::uint8_t>(request.data >> 8 & 0xf)},
                               static_cast<std::uint8_t>(request.data)}};
 
-  constexpr std::uint8_t kPolling = 2;
-  const mgmt::RegisterFile& commands = registers_.out.commands;
-  link_.in.command = static_cast<link::PortState>(commands.get("port_command"));
-  phy_.in.command = commands.get("physical_command");
-  if (phy_.in.command == 0 && link_.rx().watchdog) phy_.in.command = kPolling;
+  bus_.in = {in.rst, in.bus, registers_.reply()};
+  bus_.clock();
+  const link::ArbitrationEntry& entry = link_.tx().table_entry;
+  registers_.clock(request, entry.vl.value << 8 | entry.weight);
+  count_link();
+  count_phy();
+  if (in.rst) {
+    registers_ = {};
+    damage_ = 0;
+  }
+
+  link_.in.rst = phy_.in.rst = in.rst;
+  link_.in.tx = in.tx;
+  link_.in.rx_ready = in.rx_ready;
+  link_.in.link_up = phy_.out.link_up;
+  link_.in.phy_tx_request = phy_.out.tx_request;
+  link_.in.phy_rx = phy_.out.rx;
+  phy_.in.tx = link_.tx().word;
+  link_.clock();
+  phy_.clock();
 }
 
-void PortTwin::connect_status() {
-  mgmt::RegisterFile& status = registers_.in.status;
+void PortTwin::show_status() {
+  mgmt::RegistersTwin& status = registers_;
   status.set("datapath_bytes", shape_.phy.bytes);
   status.set("built_vls", shape_.vls);
   status.set("built_mtu", shape_.mtu);
@@ -60,8 +62,8 @@ void PortTwin::connect_status() {
   for (int vl = 0; vl < shape_.vls; ++vl) status.set("credits", link_.tx().credits[vl], vl);
 }
 
-void PortTwin::connect_settings() {
-  const mgmt::RegisterFile& settings = registers_.out.settings;
+void PortTwin::apply_settings() {
+  const mgmt::RegistersTwin& settings = registers_;
   link::LinkSettings& link = link_.in.settings;
   link.lid.value = settings.get("lid");
   link.lmc = settings.get("lmc");
@@ -76,40 +78,71 @@ void PortTwin::connect_settings() {
   phy_.in.prbs = settings.get("prbs");
   phy_.in.prbs_lane = settings.get("prbs_lane");
   phy_.in.prbs_invert = settings.get("prbs_invert");
-  events_.in.local_phy_errors = settings.get("local_phy_errors");
+  most_damage_ = settings.get("local_phy_errors");
 }
 
-void PortTwin::connect_link_and_phy() {
-  link_.in.tx = in.tx;
-  link_.in.rx_ready = in.rx_ready;
-  link_.in.link_up = phy_.out.link_up;
-  link_.in.phy_tx_request = phy_.out.tx_request;
-  link_.in.phy_rx = phy_.out.rx;
-  phy_.in.tx = link_.tx().word;
+void PortTwin::count_link() {
+  using link::Verdict;
+  const link::TxEvents& tx = link_.tx().events;
+  const link::RxEvents& rx = link_.rx().events;
+  registers_.count("port_xmit_data", tx.words);
+  registers_.count("port_xmit_pkts", tx.packets);
+  registers_.count("port_unicast_xmit_pkts", tx.unicast);
+  registers_.count("port_multicast_xmit_pkts", tx.multicast);
+  registers_.count("port_xmit_discards", tx.discards);
+  registers_.count("port_xmit_wait", tx.wait);
+  registers_.count("port_rcv_data", rx.words);
+  registers_.count("port_rcv_pkts", rx[Verdict::accepted]);
+  registers_.count("port_unicast_rcv_pkts", rx[Verdict::accepted] - rx.multicast);
+  registers_.count("port_multicast_rcv_pkts", rx.multicast);
+  registers_.count("rcv_bad_flow_control", rx.bad_flow);
+  registers_.count("flow_control_timeouts", link_.rx().watchdog);
+  int errors = rx.bad_flow - rx[Verdict::marked_bad] - rx[Verdict::vl15_dropped];
+  // The counters from rcv_delimiter_errors on are in the order of the verdicts.
+  for (int verdict = 1; verdict < link::kVerdicts; ++verdict) {
+    if (rx.packets[verdict] == 0) continue;
+    registers_.count("rcv_delimiter_errors", rx.packets[verdict], verdict - 1);
+    errors += rx.packets[verdict];
+  }
+  registers_.count("port_rcv_errors", errors);
+
+  if (rx[Verdict::delimiter] + rx[Verdict::vcrc] + rx[Verdict::icrc] == 0) {
+    if (rx[Verdict::accepted] > 0 && damage_ > 0) --damage_;
+  } else if (++damage_ > most_damage_) {
+    damage_ = 0;
+    registers_.count("local_link_integrity_errors", 1);
+  }
 }
 
-void PortTwin::connect_events() {
-  events_.in.tx = link_.tx().events;
-  events_.in.rx = link_.rx().events;
-  events_.in.watchdog = link_.rx().watchdog;
-  events_.in.recovered = phy_.out.recovered;
-  events_.in.downed = phy_.out.downed;
-  events_.in.coding = phy_.out.events;
-  events_.in.prbs_errors = phy_.out.prbs_errors;
+void PortTwin::count_phy() {
+  const phy::CodingEvents& coding = phy_.out.events;
+  const unsigned lanes_hit = coding.fire_corrected | coding.symbol_errors;
+  registers_.count("link_error_recoveries", phy_.out.recovered);
+  registers_.count("link_downed", phy_.out.downed);
+  registers_.count("prbs_errors", phy_.out.prbs_errors);
+  if ((coding.codeword | coding.fire_uncorrectable | lanes_hit) == 0) return;
+  registers_.count("symbol_errors", std::popcount(coding.symbol_errors));
+  registers_.count("fec_corrected_codewords",
+                   std::popcount(coding.corrected) + std::popcount(coding.fire_corrected));
+  registers_.count("fec_uncorrectable_codewords",
+                   std::popcount(coding.uncorrectable) + std::popcount(coding.fire_uncorrectable));
+  for (int word = 0; word < 2; ++word) {
+    if (!link::has(coding.codeword & ~coding.uncorrectable, word)) continue;
+    registers_.count("fec_corrected_symbols", coding.errors[word]);
+    registers_.count("fec_histogram", 1, coding.errors[word]);
+  }
+  for (int lane = 0; lane < shape_.phy.lanes; ++lane) {
+    registers_.count("lane_errors", coding.lane_errors[lane] + link::has(lanes_hit, lane), lane);
+  }
 }
 
 void PortTwin::pins(Pins& pins) {
   pins.block("u_bus", bus_);
-  pins.block("u_registers", registers_);
   pins.block("u_link", link_);
   pins.block("u_phy", phy_);
-  pins.block("u_events", events_);
 
   pins.input("rst_i", in.rst);
-  pins.input("tx_tvalid_i", in.tx.valid);
-  pins.input("tx_tdata_i", in.tx.data);
-  pins.input("tx_tkeep_i", in.tx.keep);
-  pins.input("tx_tlast_i", in.tx.last);
+  in.tx.inputs(pins, "tx_");
   pins.input("rx_tready_i", in.rx_ready);
   pins.input("rx_words_i", rx_words(), {.element_bits = shape_.phy.serdes_bits});
   in.bus.pins(pins, "reg_");

@@ -3,7 +3,6 @@
 #include <cstdint>
 
 #include "lemni/link/twin/link_twin.hpp"
-#include "lemni/mgmt/twin/port_events_twin.hpp"
 #include "lemni/mgmt/twin/registers_twin.hpp"
 #include "lemni/phy/twin/phy_twin.hpp"
 
@@ -45,19 +44,18 @@ class PortTwin {
   void pins(Pins& pins);
 
  private:
-  void connect_registers();
-  void connect_status();
-  void connect_settings();
-  void connect_link_and_phy();
-  void connect_events();
+  void show_status();
+  void apply_settings();
+  void count_link();
+  void count_phy();
 
   PortShape shape_;
   mgmt::AxiLiteSlaveTwin bus_;
   mgmt::RegistersTwin registers_;
   link::LinkTwin link_;
   phy::PhyTwin phy_;
-  mgmt::PortEventsTwin events_;
   bool settings_changed_ = true;
+  int damage_ = 0, most_damage_ = 0;  // by how many the damaged packets outnumber the good
 };
 
 }  // namespace lemni::top

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <future>
+#include <set>
 #include <sstream>
 
 #include "tb/flow/design/sources.hpp"
@@ -56,18 +57,36 @@ std::string uncounted_lines(const SourceFile& file) {
   return text;
 }
 
-/// Lets the harness read the outputs of every hand-written block.
+/// The blocks whose outputs a twin compares, or a bench reads, where they lie inside the top.
+/// Verilator is free to optimise all the others away.
+bool is_visible_inside(const std::string& module) {
+  static const std::set<std::string> kCompared{
+      "ib_axi_lite_slave", "ib_link", "ib_link_tx", "ib_link_rx", "ib_port_state", "ib_vl_arbiter",
+      "ib_deframer",       "ib_icrc", "ib_vcrc",    "ib_fifo",    "ib_async_fifo", "ib_sync"};
+  static const std::set<std::string> kRead{"ib_transport", "ib_loopback", "ib_congestion",
+                                           "ib_roce_port", "ib_roce_rx",  "ib_pfc"};
+  return kCompared.contains(module) || kRead.contains(module);
+}
+
+bool is_physical(const fs::path& file) {
+  const fs::path layer = *file.lexically_relative(os::source_root() / "rtl").begin();
+  return layer == "phy" || layer == "fec";
+}
+
 std::string visibility(const Design& design, const Sources& sources) {
   std::string text = "`verilator_config\n";
   text += fmt::format("public_flat_rd -module \"{}\" -var \"*_i\"\n", design.top);
+  text += fmt::format("public_flat_rd -module \"{}\" -var \"*_o\"\n", design.top);
   text += "public_flat_rw -module \"ib_fault_pkg\" -var \"planted\"\n";
   const auto written = rtl_files();
   for (const SourceFile& file : sources) {
-    text += written.contains(file.name) && !is_assertion_module(file.name)
-                ? fmt::format("public_flat_rd -module \"{}\" -var \"*_o\"\n", file.name)
-                : fmt::format("coverage_off -file \"{0}.sv\"\ntracing_off -file \"{0}.sv\"\n",
-                              file.name);
     if (counts_coverage(design)) text += uncounted_lines(file);
+    if (!written.contains(file.name) || is_assertion_module(file.name)) {
+      text +=
+          fmt::format("coverage_off -file \"{0}.sv\"\ntracing_off -file \"{0}.sv\"\n", file.name);
+    } else if (is_visible_inside(file.name) || is_physical(written.at(file.name))) {
+      text += fmt::format("public_flat_rd -module \"{}\" -var \"*_o\"\n", file.name);
+    }
   }
   return text;
 }

@@ -1,4 +1,5 @@
-// Runs a block's RTL beside its twin, and compares every output of every block on every cycle.
+// Runs a block's RTL beside its twin, and compares on every cycle each output of the block, and of
+// the blocks inside it that the twin lists.
 #pragma once
 
 #include <cstdint>

@@ -116,7 +116,10 @@ void Simulator::report_assertion(const std::string& words) const {
 const VerilatedScope& Simulator::scope(const std::string& block) const {
   const std::string path = block.empty() ? "TOP.TOP" : "TOP." + top_ + "." + block;
   const VerilatedScope* found = context_->scopeFind(path.c_str());
-  if (found == nullptr) throw std::logic_error(fmt::format("{} has no instance {}", top_, block));
+  if (found == nullptr) {
+    throw std::logic_error(fmt::format(
+        "{} has no instance {} of a block that compile.cpp keeps visible", top_, block));
+  }
   return *found;
 }
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "lemni/mgmt/twin/axi_lite_slave_twin.hpp"
+#include "lemni/mgmt/axi_lite.hpp"
 
 namespace lemni::cosim {
 

@@ -53,7 +53,7 @@ class FecLink {
     const int symbols_in_cycle = (kWordBits + 9) / 10;
     const int cycles = fec::RsEncoderTwin::kLatency + codeword_bits() / kWordBits +
                        fec::RsDecoderTwin(code_.n(), code_.k(), symbols_in_cycle).latency();
-    return clean_.mean_ns + kCycleNs * (cycles - DecoderTwin::kHoldCycles);
+    return clean_.mean_ns + kCycleNs * (cycles - LinkTwin::kHoldCycles);
   }
 
   [[nodiscard]] double packet_loss(double ber) const {

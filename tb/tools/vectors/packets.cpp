@@ -1,8 +1,8 @@
 #include "tb/tools/vectors/packets.hpp"
 
 #include "lemni/link/crc.hpp"
+#include "lemni/link/framing.hpp"
 #include "lemni/link/packet.hpp"
-#include "lemni/link/twin/tx_stream_twin.hpp"
 #include "tb/bench/link/traffic.hpp"
 
 namespace lemni::vectors {
@@ -104,14 +104,13 @@ std::vector<link::SlotWord> slot_words(const Packets& packets, int bytes, cosim:
 }
 
 std::vector<phy::FrameWord> frame_words(const Packets& packets, int bytes) {
-  link::FramerTwin framer(bytes);
-  std::vector<phy::FrameWord> words;
-  for (const link::SlotWord& word : slot_words(packets, bytes, cosim::Packing::dense)) {
-    framer.in.word = word;
-    framer.out = {};
-    framer.settle();
-    words.push_back(framer.out);
-    framer.clock();
+  const std::size_t slots = bytes / 8;
+  link::Frames frames;
+  for (const cosim::PacketBytes& packet : packets) frames.add_packet(packet);
+  std::vector<phy::FrameWord> words((frames.size() + slots - 1) / slots, {.valid = true});
+  for (std::size_t block = 0; block < frames.size(); ++block) {
+    words[block / slots].kinds[block % slots] = frames.kinds[block];
+    words[block / slots].data[block % slots] = frames.data[block];
   }
   return words;
 }

@@ -95,8 +95,8 @@ void router(Script& script) {
   using switching::RouterTwin;
   const int bytes = script.parameter("BYTES");
   auto& routes = script.block.twin<RouterTwin>().in.routes;
-  routes.back() = RouterTwin::to_bits({.prefix = {0x80}, .length = 2, .port = 2, .slid = {9}});
-  routes.front() = RouterTwin::to_bits({.length = 1, .port = 1, .slid = {8}, .dlid = {7}, .sl = 3});
+  routes.back() = switching::to_bits({.prefix = {0x80}, .length = 2, .port = 2, .slid = {9}});
+  routes.front() = switching::to_bits({.length = 1, .port = 1, .slid = {8}, .dlid = {7}, .sl = 3});
   cosim::PacketSource source(bytes, cosim::Packing::plain);
   const auto cycle = [&] {
     RouterTwin& twin = script.block.twin<RouterTwin>();

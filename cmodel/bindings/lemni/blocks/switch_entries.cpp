@@ -26,7 +26,7 @@ Instance router(Values p) {
   const Widths beat = beat_widths(p["BYTES"]);
   return instance_of<switching::RouterTwin>(
       prefixed("rx_", beat) | prefixed("tx_", beat) |
-          Widths{{"routes", switching::RouterTwin::kRouteBits * p["ROUTES"]}, {"tx_tdest", 8}},
+          Widths{{"routes", switching::kRouteBits * p["ROUTES"]}, {"tx_tdest", 8}},
       p["BYTES"], p["ROUTES"]);
 }
 

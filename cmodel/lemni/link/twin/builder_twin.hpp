@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <cstring>
 
+#include "lemni/link/beat.hpp"
 #include "lemni/link/header_bits.hpp"
 #include "lemni/link/packet.hpp"
 #include "lemni/link/twin/crc_twin.hpp"
-#include "lemni/link/twin/slot_pins.hpp"
 
 namespace lemni::link {
 

@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
+#include "lemni/link/beat.hpp"
 #include "lemni/link/codec.hpp"
 #include "lemni/link/twin/crc_twin.hpp"
-#include "lemni/link/twin/slot_pins.hpp"
 
 namespace lemni::link {
 

@@ -1,10 +1,8 @@
 #include "lemni/link/twin/crc_twin.hpp"
 
-#include <algorithm>
 #include <bit>
 
 #include "lemni/link/codec.hpp"
-#include "lemni/link/crc_fold.hpp"
 
 namespace lemni::link {
 
@@ -57,28 +55,12 @@ std::uint64_t CrcTwin::masked(std::uint64_t slot, bool starts) {
   return slot;
 }
 
-// A short cut through the slots in which nothing starts, ends or is masked. Returns their number.
-int CrcTwin::take_plain_slots([[maybe_unused]] int from) {
-#ifdef __x86_64__
-  if (!mask_left_.empty() || kFastestCrcPath == CrcPath::tables) return 0;
-  const int count = std::min({std::countr_zero(in.first >> from),
-                              std::countr_zero(in.field >> 2 * from) / 2, slots_ - from});
-  if (count > 0)
-    state_ = fold_slots(kind_ == Kind::icrc, state_, std::span(in.data).subspan(from, count));
-  return count;
-#else
-  return 0;
-#endif
-}
-
 CrcTwin::Outputs CrcTwin::take_word() {
   const bool aligned = mode_ == Mode::aligned;
   Outputs results;
   for (int s = 0; s < slots_; ++s) {
     // What follows a field counts as zero: in its slot, or if aligned in its word.
     const bool cleared = aligned && results.valid != 0;
-    if (!cleared) s += take_plain_slots(s);
-    if (s == slots_) break;
     const bool starts = (in.first >> s & 1) != 0 && (s == 0 || !aligned);
     const std::uint64_t slot = masked(in.data[s], starts);
     if (starts) state_ = code_.ones();

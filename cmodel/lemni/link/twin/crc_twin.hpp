@@ -57,7 +57,6 @@ class CrcTwin {
 
  private:
   Outputs take_word();
-  int take_plain_slots(int from);
   std::uint64_t masked(std::uint64_t slot, bool starts);
 
   Kind kind_;

@@ -1,8 +1,9 @@
 #include "lemni/link/twin/link_rx_twin.hpp"
 
 #include <bit>
-#include <string>
+#include <utility>
 
+#include "lemni/link/codec.hpp"
 #include "lemni/link/packet.hpp"
 
 namespace lemni::link {
@@ -10,97 +11,178 @@ namespace lemni::link {
 LinkRxTwin::LinkRxTwin(const RxShape& shape)
     : out{.streams = ReceiveStreams(shape.bytes)},
       shape_(shape),
+      block_word_bits_(std::countr_zero(words_per_block(shape.bytes))),
       deframer_(shape.bytes),
-      checks_(shape.bytes),
-      buffers_(shape.vls, VlBufferTwin(shape.words)),
-      flow_(shape.bytes, shape.vls),
-      watchdog_(shape.watchdog_words) {
-  buffers_.emplace_back(shape.vl15_words);
+      buffers_(shape.vls + 1) {
+  for (Buffer& buffer : buffers_) buffer.capacity = shape.words;
+  buffers_.back().capacity = shape.vl15_words;
 }
 
-// The last stage goes first, so that each takes what the one before it held before the edge.
+// The last step goes first, so that each sees what the one before it left in the last cycle.
 void LinkRxTwin::clock() {
-  clock_accounts();
-  clock_buffers();
-  clock_checks();
-}
-
-void LinkRxTwin::clock_accounts() {
-  watchdog_.in = {in.rst || !receives_data(in.state), in.word.valid, in.operational,
-                  flow_.out.heard};
-  watchdog_.clock();
-  out.watchdog = watchdog_.out.expired;
-
-  flow_.in.rst = in.rst;
-  flow_.in.state = in.state;
-  flow_.in.flow = flow_check_.out.good;
-  if (flow_.in.flow != 0) flow_.in.fields = flow_check_.out.fields;
-  flow_.in.pkt_len = events_.in.pkt_len;
+  const auto arrival = [this](unsigned cycles_ago) -> Arrival& {
+    return arrivals_[(cycle_ - cycles_ago) % arrivals_.size()];
+  };
+  watch();
   for (int vl = 0; vl < shape_.vls; ++vl) {
-    flow_.in.stored[vl] = buffers_[vl].out.stored;
-    flow_.in.free_words[vl] = buffers_[vl].out.free;
+    Buffer& buffer = buffers_[vl];
+    if (in.rst || !receives_data(in.state)) buffer.credits = {};
+    out.fccl[vl] = buffer.credits.fccl(in.rst ? 0 : buffer.free_blocks);
+    const std::size_t used = buffer.closed - buffer.words.front_number();
+    buffer.free_blocks = (buffer.capacity - used) >> block_word_bits_;
   }
-  flow_.clock();
-  out.fccl = flow_.out.fccl;
-  out.limit = flow_.out.limit;
-  out.peer_init = flow_.out.peer_init;
-  out.peer_normal = flow_.out.peer_normal;
-
-  events_.in.rst = in.rst;
-  events_.in.bad_flow = flow_check_.out.bad;
-  events_.clock();
-  out.events = events_.out;
-}
-
-void LinkRxTwin::clock_buffers() {
-  const RxChecksTwin::Outputs& checked = checks_.out;
-  std::array<SlotMask, 16> slots_of_vl{};
-  for (SlotMask rest = checked.word.keep; rest != 0; rest &= rest - 1) {
-    slots_of_vl[checked.vl[std::countr_zero(rest)]] |= lowest(rest);
-  }
-  events_.in = {
-      .verdicts = checked.verdict, .pkt_len = checked.pkt_len, .multicast = checked.multicast};
-  if (!in.rst) {
-    events_.in.judged = checked.word.last;
-    events_.in.stray = checked.word.stray;
-  }
-
+  if (in.rst) reset();
+  count(arrival(3));
   out.data_packet = false;
-  for (int stream = 0; stream <= shape_.vls; ++stream) {
-    VlBufferTwin& buffer = buffers_[stream];
-    const bool management = stream == shape_.vls;
-    const SlotMask keep = slots_of_vl[management ? 15 : stream];
-    if (keep != 0) buffer.in.word = checked.word;
-    buffer.in.word.keep = keep;
-    buffer.in.rst = in.rst;
-    buffer.in.bad = checked.bad;
-    buffer.in.ready = has(in.ready, stream);
-    buffer.clock();
-    out.streams.set(stream, buffer.out.word);
-    if (!management && buffer.out.stored != 0) out.data_packet = true;
-    for (SlotMask rest = buffer.out.overrun; rest != 0; rest &= rest - 1) {
-      events_.in.verdicts[std::countr_zero(rest)] =
-          management ? Verdict::vl15_dropped : Verdict::overrun;
-    }
-  }
-
-  flow_check_.in.rst = in.rst;
-  flow_check_.in.flow = checked.word.flow;
-  if (checked.word.flow != 0) flow_check_.in.packets = checked.word.data;
-  flow_check_.clock();
-}
-
-void LinkRxTwin::clock_checks() {
-  const unsigned data_vls = receives_data(in.state) ? in.operational : 0;
-  checks_.in.rst = in.rst;
-  checks_.in.rules = {in.lid, in.lmc, in.any_dlid,
-                      static_cast<std::uint16_t>(max_pkt_len(mtu_bytes(in.mtu, shape_.mtu))),
-                      static_cast<std::uint16_t>(data_vls | 1 << kManagementVl.value)};
-  checks_.in.word = deframer_.out.word;
-  checks_.clock();
-
+  for (int stream = 0; stream <= shape_.vls; ++stream) clock_buffer(stream, arrival(2));
+  if (!in.rst) judge_word(arrival(0));
   deframer_.in = {in.rst, in.state != PortState::down, in.word};
   deframer_.clock();
+  ++cycle_;
+}
+
+void LinkRxTwin::judge_word(Arrival& arrival) {
+  const DeframedWord& word = arrival.word = deframer_.out.word;
+  arrival.slots_of_vl = {};
+  for (SlotMask rest = word.keep; rest != 0;) {
+    const SlotMask slots = first_packet(rest, word.last);
+    rest &= ~slots;
+    const int from = std::countr_zero(slots), to = static_cast<int>(std::bit_width(slots)) - 1;
+    if (has(word.first, from)) {
+      const unsigned data_vls = receives_data(in.state) ? in.operational & low_mask(shape_.vls) : 0;
+      rules_ = {in.lid, in.lmc, in.any_dlid,
+                static_cast<std::uint16_t>(max_pkt_len(mtu_bytes(in.mtu, shape_.mtu))),
+                static_cast<std::uint16_t>(data_vls | 1 << kManagementVl.value)};
+      lrh_ = lrh_of(word.data[from]);
+      packet_.clear();
+    }
+    arrival.slots_of_vl[lrh_.vl.value] |= slots;
+    const bool ends = has(word.last, to);
+    const auto* bytes = reinterpret_cast<const std::uint8_t*>(&word.data[from]);
+    const int in_last_slot = !ends ? 8 : has(word.six, to) ? 6 : 2;
+    packet_.insert(packet_.end(), bytes, bytes + 8 * (to - from) + in_last_slot);
+    if (!ends) break;
+    const Ending ending = has(word.broken, to)   ? Ending::broken
+                          : has(word.marked, to) ? Ending::marked_bad
+                                                 : Ending::good;
+    arrival.packets[to] = {judge(packet_, ending, rules_), lrh_};
+  }
+}
+
+void LinkRxTwin::clock_buffer(int stream, Arrival& arrival) {
+  Buffer& buffer = buffers_[stream];
+  // A word that leaves at this edge makes room only for the next one.
+  const std::size_t room_ends = buffer.words.front_number() + buffer.capacity;
+  const bool shows = out.streams.valid(stream);
+  if (!shows || has(in.ready, stream)) {
+    if (buffer.words.front_number() + (buffer.shared != 0) < buffer.closed) {
+      out.streams.set(stream, buffer.words.front());
+      buffer.words.pop();
+    } else if (shows) {
+      out.streams.set(stream, {});
+    }
+  }
+  const SlotMask slots = arrival.slots_of_vl[stream == shape_.vls ? kManagementVl.value : stream];
+  if (slots != 0) store(buffer, arrival, slots, room_ends);
+}
+
+void LinkRxTwin::store(Buffer& buffer, Arrival& arrival, SlotMask slots, std::size_t room_ends) {
+  const DeframedWord& word = arrival.word;
+  const bool is_management = &buffer == &buffers_.back();
+  bool fits = buffer.words.next_number() < room_ends;
+  SlotMask keep = 0, head = 0;
+  for (SlotMask rest = slots; rest != 0;) {
+    const SlotMask packet = first_packet(rest, word.last);
+    rest &= ~packet;
+    if ((packet & word.last) == 0) {
+      buffer.lost = buffer.lost || !fits;
+      keep |= head = packet;
+      break;
+    }
+    Verdict& verdict = arrival.packets[std::countr_zero(packet & word.last)].verdict;
+    const bool had_failed = std::exchange(buffer.lost, false) || verdict != Verdict::accepted;
+    if (!had_failed && fits) {
+      keep |= packet;
+      continue;
+    }
+    if (verdict == Verdict::accepted) {
+      verdict = is_management ? Verdict::vl15_dropped : Verdict::overrun;
+    }
+    if ((packet & word.first) == 0) buffer.erase_open_packet();
+    // The room of a packet that failed before this word is free for the next one at once.
+    if (had_failed) fits = fits || ((packet & word.first) == 0 && buffer.closed < room_ends);
+  }
+  if (!fits || keep == 0) return;
+  const SlotMask ends = keep & word.last;
+  buffer.words.push() = {true, word.data, keep, 0, ends, word.six & ends};
+  if (ends == 0) return;
+  buffer.closed = buffer.words.next_number();
+  buffer.shared = head;
+  out.data_packet |= !is_management;
+}
+
+void LinkRxTwin::Buffer::erase_open_packet() {
+  words.cut(closed);
+  if (shared != 0) words.back().keep &= ~std::exchange(shared, 0);
+}
+
+void LinkRxTwin::count(const Arrival& arrival) {
+  const DeframedWord& word = arrival.word;
+  out.events = {};
+  out.peer_init = out.peer_normal = false;
+  if (in.state == PortState::down) out.limit = {};
+  if (word.stray != 0) out.events[Verdict::delimiter] = std::popcount(word.stray);
+  for (SlotMask rest = word.flow | word.last; rest != 0; rest &= rest - 1) {
+    const int slot = std::countr_zero(rest);
+    if (has(word.flow, slot)) {
+      hear(word.data[slot]);
+      continue;
+    }
+    const auto& [verdict, lrh] = arrival.packets[slot];
+    ++out.events[verdict];
+    if (verdict != Verdict::accepted) continue;
+    out.events.words += lrh.pkt_len;
+    out.events.multicast += lrh.dlid.is_multicast();
+    if (in.state == PortState::down || lrh.vl.is_management()) continue;
+    buffers_[lrh.vl.value].credits.accept(blocks_of(lrh.pkt_len));
+  }
+}
+
+void LinkRxTwin::hear(std::uint64_t slot) {
+  const auto bytes = std::bit_cast<std::array<std::uint8_t, 8>>(slot);
+  const std::optional<FlowControl> fields = accept_flow_control(std::span(bytes).first<6>());
+  out.events.bad_flow += !fields;
+  if (!fields || in.state == PortState::down) return;
+  (fields->op == 1 ? out.peer_init : out.peer_normal) = true;
+  const int vl = fields->vl.value;
+  if (vl >= shape_.vls) return;
+  buffers_[vl].credits.overwrite(fields->fctbs);
+  out.limit[vl] = fields->fccl;
+  heard_ |= 1 << vl;
+}
+
+// Every operational VL must be heard from in each period.
+void LinkRxTwin::watch() {
+  const bool is_watching = !in.rst && receives_data(in.state);
+  silent_ &= in.operational & ~std::exchange(heard_, 0);
+  const bool period_ends = in.word.valid && ++watched_words_ == shape_.watchdog_words;
+  out.watchdog = is_watching && period_ends && silent_ != 0;
+  if (is_watching && !period_ends) return;
+  watched_words_ = 0;
+  silent_ = 0xffff;
+}
+
+void LinkRxTwin::reset() {
+  arrivals_ = {};
+  out.limit = {};
+  for (int stream = 0; stream <= shape_.vls; ++stream) {
+    Buffer& buffer = buffers_[stream];
+    buffer.words.clear();
+    buffer.closed = buffer.words.next_number();
+    buffer.shared = 0;
+    buffer.lost = false;
+    out.streams.set(stream, {});
+  }
 }
 
 void LinkRxTwin::pins(Pins& pins) {
@@ -115,6 +197,7 @@ void LinkRxTwin::pins(Pins& pins) {
   pins.input("kinds_i", in.word.kinds, {.element_bits = phy::kKindBits});
   pins.input("data_i", in.word.data);
   pins.input("tready_i", in.ready);
+  pins.block("u_deframer", deframer_);
   out.streams.pins(pins);
   pins.output("fccl_o", out.fccl, {.element_bits = 12});
   pins.output("limit_o", out.limit, {.element_bits = 12});
@@ -123,16 +206,6 @@ void LinkRxTwin::pins(Pins& pins) {
   pins.output("data_packet_o", out.data_packet);
   pins.output("watchdog_o", out.watchdog);
   out.events.pins(pins);
-
-  pins.block("u_deframer", deframer_);
-  pins.block("u_checks", checks_);
-  for (std::size_t stream = 0; stream < buffers_.size(); ++stream) {
-    pins.block("g_vl[" + std::to_string(stream) + "].u_buffer", buffers_[stream]);
-  }
-  pins.block("u_flow_check", flow_check_);
-  pins.block("u_flow", flow_);
-  pins.block("u_watchdog", watchdog_);
-  pins.block("u_events", events_);
 }
 
 }  // namespace lemni::link

@@ -1,29 +1,20 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
+#include "lemni/common/ring_queue.hpp"
 #include "lemni/link/beat.hpp"
+#include "lemni/link/events.hpp"
+#include "lemni/link/link_shape.hpp"
 #include "lemni/link/port_state.hpp"
 #include "lemni/link/twin/deframer_twin.hpp"
-#include "lemni/link/twin/rx_checks_twin.hpp"
-#include "lemni/link/twin/rx_events_twin.hpp"
-#include "lemni/link/twin/rx_flow_twin.hpp"
-#include "lemni/link/twin/vl_buffer_twin.hpp"
 
 namespace lemni::link {
 
-/// The parameters of ib_link_rx, with its defaults.
-struct RxShape {
-  int bytes = 64;
-  int vls = 4;
-  int mtu = 4096;
-  int words = default_words(bytes);
-  int vl15_words = default_vl15_words(bytes, mtu);
-  int watchdog_words = 800'000 / bytes;
-};
-
-/// Twin of ib_link_rx. All its outputs are registered, so it needs no settle().
+/// Twin of ib_link_rx. Each packet is judged whole, when its last word has left the deframer. Two
+/// cycles later that word enters the buffers, and after one more the counters and the credits.
 class LinkRxTwin {
  public:
   struct Inputs {
@@ -54,18 +45,47 @@ class LinkRxTwin {
   void pins(Pins& pins);
 
  private:
-  void clock_accounts();
-  void clock_buffers();
-  void clock_checks();
+  struct Judgement {
+    Verdict verdict{};
+    Lrh lrh;
+  };
+  struct Arrival {
+    DeframedWord word;
+    std::array<SlotMask, 16> slots_of_vl{};
+    PerSlot<Judgement> packets{};  // at their last slots
+  };
+  /// Holds the words in which a VL has slots, as they came. The last buffer is VL15's.
+  struct Buffer {
+    RingQueue<SlotWord> words;
+    std::size_t capacity = 0;
+    std::size_t closed = 0;  // the number after the last word in which a packet ends
+    SlotMask shared = 0;     // the open packet's slots in that word, which waits for its verdict
+    bool lost = false;       // a word of the open packet found no room
+    ReceiveCredits credits;
+    unsigned free_blocks = 0;  // as of the cycle before
+
+    void erase_open_packet();
+  };
+
+  void judge_word(Arrival& arrival);
+  void clock_buffer(int stream, Arrival& arrival);
+  void store(Buffer& buffer, Arrival& arrival, SlotMask slots, std::size_t room_ends);
+  void count(const Arrival& arrival);
+  void hear(std::uint64_t slot);
+  void watch();
+  void reset();
 
   RxShape shape_;
+  int block_word_bits_;
   DeframerTwin deframer_;
-  RxChecksTwin checks_;
-  std::vector<VlBufferTwin> buffers_;
-  FlowCheckTwin flow_check_;
-  RxFlowTwin flow_;
-  FlowWatchdogTwin watchdog_;
-  RxEventsTwin events_;
+  std::vector<std::uint8_t> packet_;
+  Lrh lrh_;
+  ReceiveRules rules_;  // as they were when the packet began
+  std::array<Arrival, 4> arrivals_;
+  unsigned cycle_ = 0;
+  std::vector<Buffer> buffers_;
+  int watched_words_ = 0;
+  std::uint16_t heard_ = 0, silent_ = 0xffff;
 };
 
 }  // namespace lemni::link

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 
 #include "lemni/link/twin/link_rx_twin.hpp"
@@ -8,17 +7,6 @@
 #include "lemni/link/twin/port_state_twin.hpp"
 
 namespace lemni::link {
-
-/// What a subnet manager sets, in the codes of PortInfo.
-struct LinkSettings {
-  Lid lid{};
-  std::uint8_t lmc = 0;
-  bool any_dlid = false;
-  std::uint8_t mtu = 0;
-  std::uint8_t operational_vls = 0;
-  std::array<std::uint8_t, 16> sl_to_vl{};
-  std::uint8_t high_limit = 0;
-};
 
 /// Twin of ib_link. No output depends on an input, so it needs no settle().
 class LinkTwin {
@@ -35,15 +23,85 @@ class LinkTwin {
     TablePort table;
   } in;
 
-  explicit LinkTwin(const RxShape& shape = {}, bool relay = false);
+  explicit LinkTwin(const RxShape& shape = {}, bool relay = false)
+      : vls_(shape.vls),
+        tx_({.bytes = shape.bytes, .vls = shape.vls, .mtu = shape.mtu, .relay = relay}),
+        rx_(shape) {}
 
   // The outputs stay in the halves that make them, to save copying them on every cycle.
   [[nodiscard]] PortState state() const { return state_.out.state; }
   [[nodiscard]] const LinkTxTwin::Outputs& tx() const { return tx_.out; }
   [[nodiscard]] const LinkRxTwin::Outputs& rx() const { return rx_.out; }
 
-  void clock();
-  void pins(Pins& pins);
+  void clock() {
+    const LinkSettings& settings = in.settings;
+    const std::uint16_t operational = operational_mask(settings.operational_vls, vls_);
+    state_.in = {.rst = in.rst,
+                 .link_up = in.link_up,
+                 .command = in.command,
+                 .peer_init = rx_.out.peer_init,
+                 .peer_normal = rx_.out.peer_normal,
+                 .data_packet = rx_.out.data_packet};
+    tx_.in = {.rst = in.rst,
+              .beat = in.tx,
+              .state = state(),
+              .operational = operational,
+              .mtu = settings.mtu,
+              .sl_to_vl = settings.sl_to_vl,
+              .high_limit = settings.high_limit,
+              .table = in.table,
+              .fccl = rx_.out.fccl,
+              .limit = rx_.out.limit,
+              .request = in.phy_tx_request};
+    rx_.in = {.rst = in.rst,
+              .state = state(),
+              .lid = settings.lid,
+              .lmc = settings.lmc,
+              .any_dlid = settings.any_dlid,
+              .mtu = settings.mtu,
+              .operational = operational,
+              .word = in.phy_rx,
+              .ready = in.rx_ready};
+    state_.clock();
+    tx_.clock();
+    rx_.clock();
+  }
+
+  void pins(Pins& pins) {
+    pins.input("rst_i", in.rst);
+    in.tx.inputs(pins, "tx_");
+    pins.input("rx_tready_i", in.rx_ready);
+    pins.input("link_up_i", in.link_up);
+    pins.input("phy_tx_request_i", in.phy_tx_request);
+    pins.input("phy_rx_valid_i", in.phy_rx.valid);
+    pins.input("phy_rx_kinds_i", in.phy_rx.kinds, {.element_bits = phy::kKindBits});
+    pins.input("phy_rx_data_i", in.phy_rx.data);
+    pins.input("command_i", in.command);
+    pins.input("lid_i", in.settings.lid.value);
+    pins.input("lmc_i", in.settings.lmc);
+    pins.input("any_dlid_i", in.settings.any_dlid);
+    pins.input("mtu_i", in.settings.mtu);
+    pins.input("operational_vls_i", in.settings.operational_vls);
+    pins.input("sl_to_vl_i", in.settings.sl_to_vl, {.element_bits = 4});
+    pins.input("high_limit_i", in.settings.high_limit);
+
+    pins.block("u_state", state_);
+    pins.block("u_tx", tx_);
+    pins.block("u_rx", rx_);
+
+    pins.forward("state_o", "u_state");
+    pins.forward("tx_tready_o", "u_tx");
+    pins.forward("tx_room_o", "u_tx");
+    pins.forward("phy_tx_valid_o", "u_tx", "phy_valid_o");
+    pins.forward("phy_tx_kinds_o", "u_tx", "phy_kinds_o");
+    pins.forward("phy_tx_data_o", "u_tx", "phy_data_o");
+    pins.forward("credits_o", "u_tx");
+    pins.forward("watchdog_o", "u_rx");
+    in.table.pins(pins, tx_.out.table_entry);
+    tx_.out.events.pins(pins, "tx_");
+    rx_.out.streams.pins(pins, "rx_");
+    rx_.out.events.pins(pins, "rx_");
+  }
 
  private:
   int vls_;

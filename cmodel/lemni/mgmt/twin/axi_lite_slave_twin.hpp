@@ -1,40 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 
-#include "lemni/common/pins.hpp"
+#include "lemni/mgmt/axi_lite.hpp"
 
 namespace lemni::mgmt {
-
-inline constexpr std::uint8_t kSlaveError = 2;
-
-/// What an AXI4-Lite master drives.
-struct AxiLiteRequest {
-  bool awvalid = false;
-  std::uint32_t awaddr = 0;
-  bool wvalid = false;
-  std::uint32_t wdata = 0;
-  std::uint8_t wstrb = 0xf;
-  bool bready = false;
-  bool arvalid = false;
-  std::uint32_t araddr = 0;
-  bool rready = false;
-
-  void pins(Pins& pins, const std::string& prefix);
-};
-
-/// What its slave drives. One access at a time needs only one response code.
-struct AxiLiteResponse {
-  bool write_ready = false;
-  bool arready = false;
-  bool bvalid = false;
-  bool rvalid = false;
-  std::uint32_t rdata = 0;
-  std::uint8_t resp = 0;
-
-  void pins(Pins& pins, const std::string& prefix);
-};
 
 struct RegisterRequest {
   bool valid = false;
@@ -62,11 +32,48 @@ class AxiLiteSlaveTwin {
     RegisterRequest request;
   } out;
 
-  void clock();
-  void pins(Pins& pins);
+  void clock() {
+    if (in.rst) {
+      out = {};
+    } else if (out.bus.bvalid || out.bus.rvalid) {
+      if (out.bus.bvalid ? in.bus.bready : in.bus.rready) out.bus = {};
+    } else if (out.request.valid) {
+      if (in.reply.done) respond(in.reply.error, in.reply.data);
+    } else if (out.bus.write_ready || out.bus.arready) {
+      out.bus = {};
+      out.request.valid = true;
+      if (malformed_) respond(true, 0);
+    } else {
+      const bool reads_turn = in.bus.arvalid && out.request.write;
+      const bool write = in.bus.awvalid && in.bus.wvalid && !reads_turn;
+      if (!write && !in.bus.arvalid) return;
+      out.bus = {.write_ready = write, .arready = !write};
+      out.request = {false, write, write ? in.bus.awaddr : in.bus.araddr, write ? in.bus.wdata : 0};
+      malformed_ = out.request.address % 4 != 0 || (write && in.bus.wstrb != 0xf);
+    }
+  }
+
+  void pins(Pins& pins) {
+    pins.input("rst_i", in.rst);
+    in.bus.pins(pins, "");
+    pins.input("done_i", in.reply.done);
+    pins.input("error_i", in.reply.error);
+    pins.input("data_i", in.reply.data);
+    out.bus.pins(pins, "");
+    pins.output("request_o", out.request.valid);
+    pins.output("write_o", out.request.write);
+    pins.output("address_o", out.request.address);
+    pins.output("data_o", out.request.data, {.when = &out.request.valid});
+  }
 
  private:
-  void respond(bool error, std::uint32_t data);
+  void respond(bool error, std::uint32_t data) {
+    out.request.valid = false;
+    out.bus = {.bvalid = out.request.write,
+               .rvalid = !out.request.write,
+               .rdata = data,
+               .resp = error ? kSlaveError : std::uint8_t{0}};
+  }
 
   bool malformed_ = false;
 };

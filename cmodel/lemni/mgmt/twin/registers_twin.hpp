@@ -1,59 +1,84 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <utility>
 
-#include "lemni/common/bits.hpp"
+#include "lemni/mgmt/registers.hpp"
 #include "lemni/mgmt/twin/axi_lite_slave_twin.hpp"
-#include "lemni/mgmt/twin/counters_twin.hpp"
 
 namespace lemni::mgmt {
 
-/// Where a register lies in the status, the settings or the commands.
-struct Field {
-  consteval Field(const char* name) : position(mgmt::position(reg(name))), bits(reg(name).bits) {}
-  int position;
-  int bits;
-};
-
-/// The status, the settings or the commands, as the RTL packs them.
-struct RegisterFile {
-  static constexpr int kBits = 256;
-  Bits<kBits> bits;
-
-  [[nodiscard]] std::uint32_t get(Field field, int index = 0) const {
-    return bits.get(field.position + index * field.bits, field.bits);
-  }
-  void set(Field field, std::uint32_t value, int index = 0) {
-    bits.set(field.position + index * field.bits, field.bits, value);
-  }
-};
-
-/// Twin of ib_registers.
+/// A port's registers, as out of reset. An access takes one cycle, but for one to a counter: those
+/// come up one a cycle, in turn, each with its value of two cycles before.
 class RegistersTwin {
  public:
-  struct Inputs {
-    bool rst = false;
-    RegisterRequest request;
-    RegisterFile status;
-    std::uint16_t table_entry = 0;
-    Steps steps{};
-  } in;
-  struct Outputs {
-    RegisterReply reply;
-    RegisterFile settings;
-    RegisterFile commands;
-    bool table_write = false;
-  } out;
+  struct Name {
+    consteval Name(const char* name) : address(reg(name).address) {}
+    std::uint32_t address;
+  };
 
-  void clock();
-  void pins(Pins& pins);
+  RegistersTwin() {
+    for (const Register& each : kRegisters) {
+      if (each.reset != 0) values_[each.address / 4] = each.reset;
+    }
+  }
+
+  /// A command reads as zero, but for the cycle after it was written.
+  [[nodiscard]] std::uint32_t get(Name name, int index = 0) const {
+    return values_[name.address / 4 + index];
+  }
+  void set(Name name, std::uint32_t value, int index = 0) {
+    values_[name.address / 4 + index] = value;
+  }
+  /// Follows clock(), for the events of that cycle.
+  void count(Name name, int step, int index = 0) {
+    totals_[counter_index(name.address) + index] += step;
+  }
+  [[nodiscard]] const RegisterReply& reply() const { return reply_; }
+  [[nodiscard]] bool writes_table() const { return writes_table_; }
+
+  void clock(const RegisterRequest& request, std::uint16_t table_entry) {
+    const bool starts = request.valid && !reply_.done;
+    const bool had_turn = std::exchange(had_turn_, false);
+    reply_ = {.done = starts, .error = true};
+    writes_table_ = false;
+    set("port_command", 0);
+    set("physical_command", 0);
+    if (const Register* target = starts ? register_at(request.address) : nullptr) {
+      reply_.error = target->access == (request.write ? Access::status : Access::command);
+      if (target->access == Access::counter) {
+        access_counter(request, had_turn);
+      } else if (target->access == Access::table) {
+        reply_.data = table_entry;
+        writes_table_ = request.write;
+      } else {
+        std::uint16_t& value = values_[request.address / 4];
+        reply_.data = value;
+        if (request.write && !reply_.error) value = request.data & low_mask(target->bits);
+      }
+    }
+    turn_ = (turn_ + 1) % kCounters;
+    in_turn_ = std::exchange(next_in_turn_, totals_[(turn_ + 1) % kCounters]);
+  }
 
  private:
-  void access(const Register& target);
-  void reset();
+  void access_counter(const RegisterRequest& request, bool had_turn) {
+    const bool high = request.address % 8 != 0;
+    reply_.data = latched_ >> (high ? 32 : 0);
+    if (high && !request.write) return;
+    reply_.done = had_turn;
+    had_turn_ = std::cmp_equal(counter_index(request.address), turn_);
+    if (had_turn_ && request.write) totals_[turn_] -= in_turn_;
+    if (had_turn_ && !request.write) latched_ = in_turn_;
+  }
 
-  CountersTwin counters_;
-  bool was_read_ = false;
+  std::array<std::uint16_t, reg("low_table").address / 4> values_{};
+  std::array<std::uint64_t, kCounters> totals_{};
+  std::uint64_t in_turn_ = 0, next_in_turn_ = 0, latched_ = 0;
+  unsigned turn_ = kCounters - 1;
+  bool had_turn_ = false, writes_table_ = false;
+  RegisterReply reply_;
 };
 
 }  // namespace lemni::mgmt

@@ -111,6 +111,21 @@ std::optional<PortTwin::Stream> PortTwin::feed_mac() {
   return s.source;
 }
 
+// The reply is looked up a cycle ahead, while the slave takes the address.
+void PortTwin::clock_bus(int level, std::uint8_t paused) {
+  State& s = state_;
+  const auto [valid, write, address, data] = s.slave.out.request;
+  mgmt::RegisterReply& reply = s.slave.in.reply;
+  reply.done = valid && s.blanking == 0;
+  s.blanking -= s.blanking > 0;
+  s.slave.in.bus = in.bus;
+  s.slave.clock();
+  const std::optional<std::uint32_t> value = s.registers.read(address, level, paused);
+  if (reply.done && write && !reply.error) s.registers.write(address, data);
+  reply = {.error = write ? !s.registers.is_writable(address, data) : !value,
+           .data = value.value_or(0)};
+}
+
 void PortTwin::clock() {
   if (in.rst) {
     state_ = State(shape_);
@@ -129,9 +144,8 @@ void PortTwin::clock() {
   counts |= clock_user(taken == kUser) | (pauses ? bit_of(Counter::pauses_sent) : 0);
   s.pfc.clock(s.registers.settings(), heard, level, pauses);
 
-  s.slave.in = {.bus = in.bus, .reply = s.registers.reply(s.slave.out.request)};
-  s.registers.clock(s.slave.out.request, level, paused, counts);
-  s.slave.clock();
+  clock_bus(level, paused);
+  s.registers.count(counts);
 
   out.bus = s.slave.out.bus;
   out.rx = s.received[kRoce].out;

@@ -5,8 +5,9 @@
 #include <optional>
 
 #include "lemni/common/delay_line.hpp"
+#include "lemni/mgmt/twin/axi_lite_slave_twin.hpp"
+#include "lemni/roce/register_file.hpp"
 #include "lemni/roce/twin/pfc_twin.hpp"
-#include "lemni/roce/twin/registers_twin.hpp"
 #include "lemni/roce/twin/store_twin.hpp"
 
 namespace lemni::roce {
@@ -49,10 +50,14 @@ class PortTwin {
 
   struct State {
     explicit State(const PortShape& shape)
-        : registers(shape), pfc(shape), received{StoreTwin(shape.rx_beats), StoreTwin()} {}
+        : registers(shape),
+          blanking(shape.neighbours),
+          pfc(shape),
+          received{StoreTwin(shape.rx_beats), StoreTwin()} {}
 
     mgmt::AxiLiteSlaveTwin slave;
-    RegistersTwin registers;
+    RegisterFile registers;
+    int blanking;  // cycles until the tables of neighbours are clear
     PfcTwin pfc;
     Meter mac_meter, packet_meter, user_meter;
     DelayLine<Token> parsed{kHeaderCycles}, checked{kIcrcCycles};
@@ -72,6 +77,7 @@ class PortTwin {
   std::uint32_t clock_sender(std::optional<Stream> taken);
   std::uint32_t clock_user(bool taken);
   std::optional<Stream> feed_mac();
+  void clock_bus(int level, std::uint8_t paused);
 
   PortShape shape_;
   State state_;

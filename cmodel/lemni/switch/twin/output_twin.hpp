@@ -8,7 +8,7 @@
 #include "lemni/switch/build.hpp"
 #include "lemni/switch/forwarding.hpp"
 #include "lemni/switch/lifetime.hpp"
-#include "lemni/switch/twin/words.hpp"
+#include "lemni/switch/words.hpp"
 
 namespace lemni::switching {
 

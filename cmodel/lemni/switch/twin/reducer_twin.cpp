@@ -158,7 +158,6 @@ void ReducerTwin::clock_tap(int port) {
 }
 
 void ReducerTwin::pins(Pins& pins) {
-  const PinOptions while_valid{.when = &out.tx.valid};
   pins.input("rst_i", in.rst);
   pins.input("tree_i", in.tree);
   pins.input("children_i", in.children);
@@ -173,10 +172,7 @@ void ReducerTwin::pins(Pins& pins) {
   pins.output("pass_tdata_o", out.pass.data, {.elements = &passing_slots_});
   pins.output("pass_tkeep_o", out.pass.keep, {.elements = &passing_slots_});
   pins.output("pass_tlast_o", out.pass.last);
-  pins.output("tx_tvalid_o", out.tx.valid);
-  pins.output("tx_tdata_o", out.tx.data, while_valid);
-  pins.output("tx_tkeep_o", out.tx.keep, while_valid);
-  pins.output("tx_tlast_o", out.tx.last, while_valid);
+  out.tx.outputs(pins, "tx_");
   pins.output("ignored_o", out.ignored);
   pins.output("refused_o", out.refused);
 }

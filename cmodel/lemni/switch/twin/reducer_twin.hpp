@@ -10,7 +10,7 @@
 #include "lemni/common/pins.hpp"
 #include "lemni/link/beat.hpp"
 #include "lemni/switch/reducer.hpp"
-#include "lemni/switch/twin/words.hpp"
+#include "lemni/switch/words.hpp"
 
 namespace lemni::switching {
 

@@ -8,20 +8,17 @@
 #include "lemni/common/delay_line.hpp"
 #include "lemni/common/pins.hpp"
 #include "lemni/link/beat.hpp"
-#include "lemni/switch/router.hpp"
-#include "lemni/switch/twin/words.hpp"
+#include "lemni/switch/route_bits.hpp"
+#include "lemni/switch/words.hpp"
 
 namespace lemni::switching {
 
 /// Twin of ib_router.
 class RouterTwin {
  public:
-  static constexpr int kRouteBits = 300;
-  using RouteBits = Bits<kRouteBits>;
-
   struct Inputs {
     bool rst = false;
-    std::vector<RouteBits> routes;  ///< See to_bits().
+    std::vector<RouteBits> routes;
     link::Beat rx;
     bool tx_ready = false;
   } in;
@@ -35,9 +32,6 @@ class RouterTwin {
 
   /// Throws InputError for parameters with which ib_router does not elaborate.
   explicit RouterTwin(int bytes = 64, int routes = 8);
-
-  /// As ib_router_pkg::route_t. The twin takes a mask to be a run of leading ones.
-  static RouteBits to_bits(const Route& route);
 
   void clock();
   void pins(Pins& pins);

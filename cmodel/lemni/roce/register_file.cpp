@@ -1,16 +1,13 @@
-#include "lemni/roce/twin/registers_twin.hpp"
+#include "lemni/roce/register_file.hpp"
 
-#include <utility>
+#include "lemni/common/bits.hpp"
 
 namespace lemni::roce {
 
-RegistersTwin::RegistersTwin(const PortShape& shape)
-    : rx_beats_(shape.rx_beats),
-      sweep_left_(shape.neighbours),
-      next_hops_(shape.neighbours),
-      sources_(2UL * shape.neighbours) {}
+RegisterFile::RegisterFile(const PortShape& shape)
+    : rx_beats_(shape.rx_beats), next_hops_(shape.neighbours), sources_(2UL * shape.neighbours) {}
 
-std::optional<std::uint32_t> RegistersTwin::setting(std::uint32_t address) const {
+std::optional<std::uint32_t> RegisterFile::setting(std::uint32_t address) const {
   std::optional<std::uint32_t> found;
   Settings::describe(settings_, [&](auto, std::uint32_t at, int, std::uint32_t value) {
     if (at == address) found = value;
@@ -18,8 +15,8 @@ std::optional<std::uint32_t> RegistersTwin::setting(std::uint32_t address) const
   return found;
 }
 
-std::optional<std::uint32_t> RegistersTwin::read(std::uint32_t address, int rx_level,
-                                                 std::uint8_t paused) const {
+std::optional<std::uint32_t> RegisterFile::read(std::uint32_t address, int rx_level,
+                                                std::uint8_t paused) const {
   const std::uint32_t counter = (address - static_cast<int>(Register::counters)) / 4;
   if (counter < kCounters) return counters_[counter];
   switch (static_cast<Register>(address)) {
@@ -36,7 +33,7 @@ std::optional<std::uint32_t> RegistersTwin::read(std::uint32_t address, int rx_l
   }
 }
 
-bool RegistersTwin::is_writable(std::uint32_t address, std::uint32_t data) const {
+bool RegisterFile::is_writable(std::uint32_t address, std::uint32_t data) const {
   const auto which = static_cast<Register>(address);
   if (which == Register::set_address) return data < addresses_.size();
   if (which == Register::set_next_hop) return data < next_hops_.size();
@@ -44,7 +41,7 @@ bool RegistersTwin::is_writable(std::uint32_t address, std::uint32_t data) const
   return setting(address).has_value();
 }
 
-void RegistersTwin::write(std::uint32_t address, std::uint32_t data) {
+void RegisterFile::write(std::uint32_t address, std::uint32_t data) {
   Settings::describe(settings_, [&](auto, std::uint32_t at, int bits, std::uint32_t& value) {
     if (at == address) value = data & low_mask(bits);
   });
@@ -63,18 +60,7 @@ void RegistersTwin::write(std::uint32_t address, std::uint32_t data) {
   }
 }
 
-void RegistersTwin::clock(const mgmt::RegisterRequest& request, int rx_level, std::uint8_t paused,
-                          std::uint32_t counts) {
-  const bool writes = reply(request).done && request.write && !error_;
-  const std::optional<std::uint32_t> value = read(request.address, rx_level, paused);
-  data_ = value.value_or(0);
-  error_ = request.write ? !is_writable(request.address, request.data) : !value;
-  if (writes) write(request.address, request.data);
-  for (int i = 0; i < kCounters; ++i) counters_[i] += counts >> i & 1;
-  if (sweep_left_ > 0) --sweep_left_;
-}
-
-Config RegistersTwin::config() const {
+Config RegisterFile::config() const {
   const Settings& s = settings_;
   const auto when = [](std::uint32_t present, std::uint16_t value) {
     return present != 0 ? std::optional(value) : std::nullopt;
@@ -88,11 +74,11 @@ Config RegistersTwin::config() const {
           .ip_id = static_cast<std::uint16_t>(s.ip_id)};
 }
 
-std::optional<Mac> RegistersTwin::next_hop(link::Lid lid) const {
+std::optional<Mac> RegisterFile::next_hop(link::Lid lid) const {
   return lid.value < next_hops_.size() ? next_hops_[lid.value] : std::nullopt;
 }
 
-link::Lid RegistersTwin::lid_of(const Ip& ip) const {
+link::Lid RegisterFile::lid_of(const Ip& ip) const {
   link::Lid lid = kStranger;
   for (const Source& way :
        std::span(sources_).subspan(first_way(ip, sources_.size()), kSourceWays)) {

@@ -1,21 +1,17 @@
-// The parameters of ib_link_tx.
+// The parameters and the settings of a link layer.
 #pragma once
 
 #include <array>
 #include <bit>
+#include <cstdint>
 
 #include "lemni/link/packet.hpp"
+#include "lemni/link/receive_credits.hpp"
 #include "lemni/link/vl_arbiter.hpp"
 
 namespace lemni::link {
 
-/// The width of a grant's count of 64-byte blocks in the RTL.
-inline constexpr int kGrantBlockBits = 7;
-
-/// The data VLs, and after the last of those that are built, VL15.
-template <class T>
-using PerRing = std::array<T, 16>;
-
+/// The parameters of ib_link_tx.
 struct TxShape {
   int bytes = 64;
   int vls = 4;
@@ -30,6 +26,27 @@ struct TxShape {
     const int latest_end = bytes - 8 + static_cast<int>(packet_bytes(max_pkt_len(mtu)));
     return (latest_end + bytes - 1) / bytes;
   }
+};
+
+/// The parameters of ib_link_rx, with its defaults.
+struct RxShape {
+  int bytes = 64;
+  int vls = 4;
+  int mtu = 4096;
+  int words = default_words(bytes);
+  int vl15_words = default_vl15_words(bytes, mtu);
+  int watchdog_words = 800'000 / bytes;
+};
+
+/// What a subnet manager sets, in the codes of PortInfo.
+struct LinkSettings {
+  Lid lid{};
+  std::uint8_t lmc = 0;
+  bool any_dlid = false;
+  std::uint8_t mtu = 0;
+  std::uint8_t operational_vls = 0;
+  std::array<std::uint8_t, 16> sl_to_vl{};
+  std::uint8_t high_limit = 0;
 };
 
 }  // namespace lemni::link

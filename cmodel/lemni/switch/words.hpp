@@ -1,4 +1,4 @@
-// What the clocked twins of the switch and the router share: words of plain streams, and arbiters.
+// What the switch, the router and the reducer share: words of plain streams, and arbitration.
 #pragma once
 
 #include <algorithm>
