@@ -140,8 +140,9 @@ void Files::resolve_address(const rdma_ucm_resolve_ip& command) {
   raise(id, Event::address_resolved);
 }
 
-void Files::resolve_route(Identifier& id) {
+void Files::resolve_route(const rdma_ucm_resolve_route& command) {
   namespace field = sa::path;
+  Identifier& id = identifier(command.id);
   if (id.state != State::address_resolved) verbs::refuse(EINVAL);
   if (id.station->gsi.end.is_ethernet()) {
     complete_ethernet_path(id.path, id);
@@ -166,7 +167,8 @@ void Files::resolve_route(Identifier& id) {
         if (error == 0) asker.path = read_path_record(answer);
         asker.state = error == 0 ? State::route_resolved : State::address_resolved;
         raise(asker, error == 0 ? Event::route_resolved : Event::route_error, -error);
-      });
+      },
+      command.timeout_ms);
 }
 
 std::uint32_t Files::join(const rdma_ucm_join_ip_mcast& command) {

@@ -198,7 +198,7 @@ preload::CmResponse Files::run(const preload::CmCommand& command) {
     case RDMA_USER_CM_CMD_GET_EVENT:     respond(next_event()); break;
     case RDMA_USER_CM_CMD_SET_OPTION:    set_option(as<rdma_ucm_set_option>(command), command.option); break;
     case RDMA_USER_CM_CMD_RESOLVE_IP:    resolve_address(as<rdma_ucm_resolve_ip>(command)); break;
-    case RDMA_USER_CM_CMD_RESOLVE_ROUTE: resolve_route(identifier(as<rdma_ucm_resolve_route>(command).id)); break;
+    case RDMA_USER_CM_CMD_RESOLVE_ROUTE: resolve_route(as<rdma_ucm_resolve_route>(command)); break;
     case RDMA_USER_CM_CMD_QUERY_ROUTE:   respond(identifier(as<rdma_ucm_query>(command).id).route()); break;
     case RDMA_USER_CM_CMD_CONNECT:       connect(as<rdma_ucm_connect>(command)); break;
     case RDMA_USER_CM_CMD_ACCEPT:        accept(as<rdma_ucm_accept>(command)); break;

@@ -53,7 +53,7 @@ class Files {
   void listen(Identifier& id, std::uint32_t backlog);
   [[nodiscard]] std::optional<int> node_for(const Identifier& id) const;
   void resolve_address(const rdma_ucm_resolve_ip& command);
-  void resolve_route(Identifier& id);
+  void resolve_route(const rdma_ucm_resolve_route& command);
   std::uint32_t join(const rdma_ucm_join_ip_mcast& command);
   std::uint32_t leave(std::uint32_t number);
   static void leave_group(Station& at, const link::Gid& group);

@@ -35,9 +35,11 @@ void Gsi::send(const mgmt::Mad& message, const mgmt::MadAddress& to) {
 }
 
 void Gsi::ask_administrator(unsigned method, unsigned attribute, std::uint64_t components,
-                            std::span<const std::uint8_t> record, Answered answered) {
+                            std::span<const std::uint8_t> record, Answered answered,
+                            std::uint32_t least_wait_ms) {
   constexpr std::uint32_t kTimeoutMs = 500;
-  constexpr std::uint32_t kRetries = 15;
+  // The manager shares a few cores with every program, so no wait is shorter than 8 s.
+  const std::uint32_t retries = std::max(15U, least_wait_ms / kTimeoutMs);
   mgmt::Mad query =
       new_mad(mgmt::mad::kAdministrationClass, sa::kVersion, method, attribute, ++serial_);
   sa::components.put(query, components);
@@ -48,7 +50,7 @@ void Gsi::ask_administrator(unsigned method, unsigned attribute, std::uint64_t c
                                  .qp = 1,
                                  .sl = static_cast<std::uint8_t>(end[mgmt::port_info::sm_sl]),
                                  .pkey_index = p_key_index(0xffff)};
-  agents_.send(*this, {sa_agent_, 0, manager, query, kTimeoutMs, kRetries},
+  agents_.send(*this, {sa_agent_, 0, manager, query, kTimeoutMs, retries},
                fabric_.now() / fabric::kNanosecond);
 }
 

@@ -28,7 +28,8 @@ class Gsi final : umad::File, fabric::Core {
   std::function<void(const mgmt::Mad&, const mgmt::MadAddress& from)> on_message;
 
   void ask_administrator(unsigned method, unsigned attribute, std::uint64_t components,
-                         std::span<const std::uint8_t> record, Answered answered);
+                         std::span<const std::uint8_t> record, Answered answered,
+                         std::uint32_t least_wait_ms = 0);
 
   Timer after(fabric::Time delay, std::function<void()> action);
   void cancel(const Timer& timer) { timers_.erase(timer); }
