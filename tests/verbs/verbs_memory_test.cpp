@@ -2,7 +2,9 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include <functional>
 #include <numeric>
+#include <utility>
 
 #include "cmodel/os/descriptor.hpp"
 #include "cmodel/runtime/verbs/process_memory.hpp"
@@ -48,7 +50,8 @@ void expect_failure(const Fault& fault, std::size_t page, int responder_node) {
   const std::size_t at = is_atomic ? page * kPage : 0;
   EXPECT_EQ(a.run(fault.opcode, at, at, is_atomic ? 8 : kPages * kPage), fault.status);
   if (fault.opcode == IBV_WR_SEND && fault.at_responder) {
-    EXPECT_EQ(b.wait().status, IBV_WC_LOC_PROT_ERR);
+    // The RTL hears of a failed write after it has taken the packet, and flushes the receive.
+    EXPECT_THAT(b.wait().status, testing::AnyOf(IBV_WC_LOC_PROT_ERR, IBV_WC_WR_FLUSH_ERR));
   }
 }
 
@@ -70,6 +73,46 @@ TEST(VerbsMemory, OneBadPageAnywhereFailsEveryOperationOnEitherSide) {
     for (const std::size_t page : {std::size_t{0}, kPages / 2, kPages - 1}) {
       for (const int node : {0, 1}) expect_failure(fault, page, node);
     }
+  }
+}
+
+TEST(RtlVerbsMemory, OneBadPageFailsEveryOperationOnEitherSide) {
+  if (!inside_a_run({"--rtl", "host0", "--rtl", "host1"})) return;
+  for (const Fault& fault : kFaults) expect_failure(fault, kPages / 2, 1);
+}
+
+TEST(VerbsMemory, ARegionNeverReachesWhatIsMappedInItsPlace) {
+  if (!inside_a_run()) return;
+  const auto map_at = [](void* page, int flag) {
+    return mmap(page, kPage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flag, -1, 0);
+  };
+  const std::function<void*(void*)> replacements[] = {
+      [&](void* page) { return munmap(page, kPage), map_at(page, MAP_FIXED_NOREPLACE); },
+      [&](void* page) { return map_at(page, MAP_FIXED); },
+      [&](void* page) {
+        mremap(page, kPage, 2 * kPage, MREMAP_MAYMOVE);
+        return map_at(page, MAP_FIXED_NOREPLACE);
+      },
+      [&](void* page) {
+        mremap(page, kPage, kPage, MREMAP_MAYMOVE | MREMAP_FIXED, map_pages());
+        return map_at(page, MAP_FIXED_NOREPLACE);
+      }};
+  for (const auto& replace : replacements) {
+    End a(0);
+    End b(1);
+    std::uint8_t* page = move_to_pages(b) + kPage;
+    connect(a, b);
+    std::ranges::fill(a.memory, 1);
+    ASSERT_EQ(replace(page), page);
+    EXPECT_EQ(a.run(IBV_WR_RDMA_WRITE, 0, 0, kPage), IBV_WC_SUCCESS);
+    EXPECT_EQ(a.run(IBV_WR_RDMA_WRITE, 0, 2 * kPage, kPage), IBV_WC_SUCCESS);
+    // A new region on the same addresses is sound.
+    const std::uint32_t stale =
+        std::exchange(a.peer.key, ibv_reg_mr(b.pd, page, kPage, kAllRights)->rkey);
+    EXPECT_EQ(a.run(IBV_WR_RDMA_WRITE, 0, kPage, 1), IBV_WC_SUCCESS);
+    a.peer.key = stale;
+    EXPECT_EQ(a.run(IBV_WR_RDMA_WRITE, 0, kPage, kPage), IBV_WC_REM_OP_ERR);
+    EXPECT_EQ(std::count(page, page + kPage, 1), 1);
   }
 }
 

@@ -48,7 +48,9 @@ int register_region(ibv_pd* pd, void* address, std::size_t length, std::uint64_t
       {},     pd->handle, access & kRights, reinterpret_cast<std::uintptr_t>(address),
       length, iova,       mr.verbs.handle};
   if (const int error = context.channel.call(request, made)) return error;
+  count_region(mr.verbs, -1);
   mr = {{pd->context, pd, address, length, made.handle, made.number, made.number}, access};
+  count_region(mr.verbs, 1);
   return 0;
 }
 
@@ -114,7 +116,10 @@ LEMNI_INTERPOSE(ibv_mr*, ibv_reg_mr, (ibv_pd * pd, void* address, std::size_t le
                                      access);
 }
 LEMNI_INTERPOSE(int, ibv_dereg_mr, (Mr * mr)) {
-  return destroy_plain(mr->verbs.context, mr->verbs.handle, mr);
+  const ibv_mr region = mr->verbs;
+  const int error = destroy_plain(region.context, region.handle, mr);
+  if (error == 0) count_region(region, -1);
+  return error;
 }
 
 /// If it fails, the region stays as it was.

@@ -122,6 +122,9 @@ void await_acknowledgement(pthread_mutex_t& mutex, pthread_cond_t& changed,
 /// Maps a descriptor's memory, and closes it.
 void* map_shared(int descriptor, std::size_t bytes);
 
+/// Counts a region in, or with -1 out, so that the unmapping of its pages is noticed.
+void count_region(const ibv_mr& region, int change);
+
 // Each file fills in its share of the calls that libibverbs makes through a context.
 void add_memory_calls(verbs_context& verbs);
 void add_cq_calls(verbs_context& verbs);

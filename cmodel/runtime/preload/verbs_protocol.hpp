@@ -44,6 +44,7 @@ enum class Verb : std::uint32_t {
   check_path,
   open_cm,
   cm_command,
+  unmapped,
 };
 
 struct Nothing {};
@@ -118,6 +119,12 @@ struct RegisterMemory : Request<Verb::register_memory, Created> {
   std::uint64_t length;
   std::uint64_t iova;
   Handle changed;  ///< A region that is to become this one, and keep its key.
+};
+
+/// On any connection: the pages that hold these bytes have left the caller's regions for good.
+struct Unmapped : Request<Verb::unmapped, Nothing> {
+  std::uint64_t address;
+  std::uint64_t bytes;
 };
 
 /// Also gives a pipe of the Handles of completion queues.

@@ -10,6 +10,7 @@ namespace lemni::verbs {
 namespace {
 
 constexpr std::uint64_t kBusEnd = std::uint64_t{1} << 48;
+constexpr std::uint64_t kBusPageBytes = 4096;
 /// Enough to hide a system call, and little enough to stay in the cache.
 constexpr std::uint64_t kBatchBytes = 128 * 1024;
 
@@ -36,11 +37,28 @@ void ProcessMemory::unmap(std::uint64_t bus_address) {
   windows_.erase(bus_address);
 }
 
+void ProcessMemory::lose(pid_t process, std::uint64_t address, std::uint64_t bytes) {
+  const Range gone{{process}, address, bytes};
+  for (auto& [start, window] : windows_) {
+    const Range& range = window.range;
+    if (!range.overlaps(gone)) continue;
+    window.lost.resize(range.bytes / kBusPageBytes);
+    for (std::uint64_t at = std::max(address, range.address);
+         at < std::min(gone.end(), range.end()); at += kBusPageBytes) {
+      window.lost[(at - range.address) / kBusPageBytes] = true;
+    }
+  }
+}
+
 ProcessMemory::Access ProcessMemory::locate(std::uint64_t address, std::uint64_t bytes) const {
   const auto after = windows_.upper_bound(address);
   if (after == windows_.begin()) throw transport::DmaError("no region is there");
   const auto& [start, window] = *std::prev(after);
   if (address - start + bytes > window.range.bytes) throw transport::DmaError("no region is there");
+  for (std::uint64_t page = (address - start) / kBusPageBytes;
+       !window.lost.empty() && page * kBusPageBytes < address - start + bytes; ++page) {
+    if (window.lost[page]) throw transport::DmaError("the memory was unmapped");
+  }
   return {{window.range.process, window.range.address + (address - start), bytes}, &window};
 }
 

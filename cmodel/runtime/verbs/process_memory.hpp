@@ -26,6 +26,8 @@ class ProcessMemory final : public transport::Dma {
   /// peers may read: they must see every earlier write, also one through another mapping of it.
   std::uint64_t map(Process process, std::uint64_t address, std::uint64_t bytes, bool ordered);
   void unmap(std::uint64_t bus_address);
+  /// The process has unmapped these pages. No present window reaches what comes in their place.
+  void lose(pid_t process, std::uint64_t address, std::uint64_t bytes);
 
   void read(std::uint64_t address, std::span<std::uint8_t> bytes) override;
   void write(std::uint64_t address, std::span<const std::uint8_t> bytes) override;
@@ -51,13 +53,14 @@ class ProcessMemory final : public transport::Dma {
   struct Window {
     Range range;
     bool ordered = false;
+    std::vector<bool> lost;  ///< By page. Empty while none is.
   };
   struct Access {
     Range range;
     const Window* window = nullptr;
   };
 
-  /// Throws DmaError if the access is not wholly within a window.
+  /// Throws DmaError if the access is not wholly within what is left of a window.
   [[nodiscard]] Access locate(std::uint64_t address, std::uint64_t bytes) const;
   void fetch(const Access& access);
   void gather(const Range& range, std::span<const std::uint8_t> bytes);

@@ -155,7 +155,7 @@ class Service::State {
       if (!client.context) refuse(ENODEV);
       return client.context->call(request);
     };
-    if (!handle<Describe, OpenDevice, OpenCm, CmCommand>(client, here) &&
+    if (!handle<Describe, OpenDevice, OpenCm, CmCommand, Unmapped>(client, here) &&
         !handle<QueryPort, QueryTables, Destroy, AllocatePd, OpenXrcd, RegisterMemory,
                 CreateChannel, CreateCq, CreateSrq, LimitSrq, CreateQp, OpenQp, ModifyQp, QueryQp,
                 Multicast, CheckPath>(client, in_context)) {
@@ -231,6 +231,14 @@ class Service::State {
     client.share = server_.reserve_descriptors(client.process, 1);
     cm_.open(request, client.socket.get());
     client.cm_file = request.file;
+    return {};
+  }
+
+  preload::Nothing answer(const Client& caller, const preload::Unmapped& request) {
+    for (auto& [socket, client] : clients_) {
+      if (client.process != caller.process || !client.context) continue;
+      client.context->device().memory.lose(client.process, request.address, request.bytes);
+    }
     return {};
   }
 
