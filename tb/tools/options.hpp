@@ -1,8 +1,6 @@
 // What the options of all commands have in common.
 #pragma once
 
-#include <fmt/core.h>
-
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <cmath>
@@ -52,6 +50,12 @@ inline void check_all_values(CLI::App& command) {
     }
   }
   for (CLI::App* each : command.get_subcommands({})) check_all_values(*each);
+}
+
+/// An option that only a scenario's reader reads. `type` is TEXT, UINT or FLOAT.
+inline CLI::Option* add_key(CLI::App& command, const char* name, const char* type,
+                            const std::string& help) {
+  return command.add_option(name)->description(help)->type_name(type);
 }
 
 /// The named options that were given, except for the command's `own`, to lay over its scenario.

@@ -19,6 +19,7 @@ using Cases = std::vector<std::pair<std::string, std::string>>;
 class CommandLine : public testing::Test {
  protected:
   CommandLine() {
+    fs::create_directory(folder_ / "failures");
     for (const auto& [name, text] : files_) os::write_file(folder_ / name, text);
     fs::create_symlink("s.toml", folder_ / "link");
     fs::create_symlink("new", folder_ / "dangling");
@@ -59,6 +60,7 @@ class CommandLine : public testing::Test {
       {"sim.toml", "topology = 'net'\nduration_us = 20\n"},
       {"net", "Switch 8 \"s\"\n[1] \"a\"[1]\n[2] \"b\"[1]\nCa 1 \"a\"\nCa 1 \"b\"\n"},
       {"fec-sweep.csv", "0 9999888900\n1 100000\n2 10000\n3 1000\n"},
+      {"failures/plan.toml", "[[configuration]]\nname = 'a'\nscenario = '../s.toml'\n"},
       {"hex", "1 2 3\n"},
       {"kept", "an earlier result"}};
 };
@@ -85,7 +87,8 @@ TEST_F(CommandLine, AnOutputIsNeverAnInputUnderAnyName) {
                            "lemni fec encode --code 5,3 - hex < hex",
                            "lemni fec encode --code 5,3 hex - >> hex",
                            "lemni decode kept >> kept",
-                           "lemni synth ib_fifo --target asic --liberty kept --out ."}) {
+                           "lemni synth ib_fifo --target asic --liberty kept --out .",
+                           "lemni regress failures/plan.toml --out ."}) {
     cases.emplace_back(line, cause);
   }
   expect_refused(cases);
@@ -191,6 +194,8 @@ TEST_F(CommandLine, ANumberIsDecimalUnlessItSaysOtherwise) {
 
 TEST_F(CommandLine, AnOptionReplacesItsKeyAndIsHeldToTheSameRules) {
   EXPECT_EQ(report("lemni cosim opa.toml --messages 7")["delivered"], 7);
+  EXPECT_EQ(report("lemni regress failures/plan.toml --seeds 03 --first-seed 5 --out out")["runs"],
+            3);
   const auto run = report("lemni sim sim.toml --duration 40 --pattern Permutation");
   EXPECT_EQ(run["measured_us"], 30);
   EXPECT_EQ(run["pattern"], "permutation");

@@ -19,7 +19,6 @@ struct CosimOptions {
   std::string width = "4x";
   std::string fec;
   std::string scenario;
-  std::uint64_t messages = 0;
   bool json = false;
   bool no_waveform = false;
 };
@@ -74,9 +73,7 @@ void add_cosim_command(CLI::App& app, int& status) {
   command->option_defaults()->always_capture_default();
   CLI::Option* scenario = command->add_option(
       "SCENARIO", options->scenario, "RDMA work, or an Omni-Path link; without it, two ports");
-  command->add_option("--messages", options->messages, "Of a scenario, in place of its own number")
-      ->check(any_count)
-      ->default_str("")
+  add_key(*command, "--messages", "UINT", "Of a scenario, in place of its own number")
       ->needs(scenario);
   command->add_option("--speed", options->speed, "SDR, DDR, QDR, FDR10, FDR, EDR, HDR or NDR");
   command->add_option("--width", options->width, "1x, 2x, 4x, 8x or 12x");

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "lemni/phy/link_mode.hpp"
+#include "tb/report/report.hpp"
 #include "tb/tools/module/module_report.hpp"
 
 namespace lemni::tb {
@@ -69,7 +69,7 @@ std::string module_text(const Module& module) {
 }
 
 std::string module_json(const Module& module) {
-  using Json = nlohmann::ordered_json;
+  using tb::Json;
   Json json;
   for (const auto& [label, field] : kIdentity) json[label] = module.*field;
   json["passive"] = module.passive;
@@ -95,7 +95,7 @@ std::string module_json(const Module& module) {
                        {"high_warning", monitor.limits->high_warning},
                        {"low_warning", monitor.limits->low_warning}};
   }
-  return json.dump(2) + "\n";
+  return tb::json_text(json);
 }
 
 }  // namespace lemni::tb

@@ -2,10 +2,25 @@
 
 #include <fmt/core.h>
 
-#include "cmodel/os/system.hpp"
+#include "cmodel/os/output.hpp"
 #include "tb/tools/regress/regression.hpp"
 
 namespace lemni::regress {
+namespace {
+
+void check_paths(const CommandOptions& options, const Plan& plan) {
+  const std::filesystem::path out = options.out;
+  os::Files files{.inputs = {options.plan}, .folder = out / "failures"};
+  for (const Configuration& configuration : plan.configurations) {
+    for (const auto& file : os::files_named_in(configuration.arguments))
+      files.inputs.push_back(plan.folder / file);
+  }
+  if (is_directory(out))
+    files.outputs = {out / "junit.xml", out / "index.html", out / "journal.jsonl"};
+  os::check_outputs(files);
+}
+
+}  // namespace
 
 int run_command(const CommandOptions& options) {
   const std::string program = std::filesystem::read_symlink("/proc/self/exe");
@@ -16,9 +31,8 @@ int run_command(const CommandOptions& options) {
     return 0;
   }
   const std::string own_plan = os::source_root() / "tb/scenarios/regress/default.toml";
-  Plan plan = load_plan(options.plan.empty() ? own_plan : options.plan);
-  plan.seeds = options.seeds.value_or(plan.seeds);
-  plan.first_seed = options.first_seed.value_or(plan.first_seed);
+  const Plan plan = load_plan(options.plan.empty() ? own_plan : options.plan, options.overrides);
+  check_paths(options, plan);
   const Summary summary =
       run_regression(plan, {program, options.out, options.lines, options.fresh}, farm);
   fmt::print("{}", options.json

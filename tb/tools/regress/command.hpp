@@ -1,16 +1,16 @@
 // `lemni regress`, apart from its option parser.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
+
+#include "tb/bench/scenario/scenario_table.hpp"
 
 namespace lemni::regress {
 
 struct CommandOptions {
   std::string plan;
-  std::optional<std::uint64_t> seeds;
-  std::optional<std::uint64_t> first_seed;
+  tb::Overrides overrides;
   std::string out = "regress-results";
   std::optional<int> jobs;
   bool lines = false;

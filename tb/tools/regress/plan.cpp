@@ -132,8 +132,8 @@ std::string Plan::drawn_for(std::size_t run) const {
   return medium ? draw_scenario(*medium, seed_of(run)) : "";
 }
 
-Plan load_plan(const std::string& path) {
-  tb::ScenarioTable top = tb::ScenarioTable::load(path, kPlanVersion);
+Plan load_plan(const std::string& path, const tb::Overrides& overrides) {
+  tb::ScenarioTable top = tb::ScenarioTable::load(path, kPlanVersion, overrides);
   Plan plan{.folder = fs::canonical("." / top.folder())};
   plan.seeds = top.integer("seeds", 1, Plan::kMostRuns).value_or(plan.seeds);
   plan.first_seed = top.integer("first_seed", 0, INT64_MAX / 4).value_or(plan.first_seed);

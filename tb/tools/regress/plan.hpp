@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tb/bench/rdma/scenario.hpp"
+#include "tb/bench/scenario/scenario_table.hpp"
 
 namespace lemni::regress {
 
@@ -46,7 +47,7 @@ struct Plan {
 };
 
 /// Throws InputError with the file and the line.
-Plan load_plan(const std::string& path);
+Plan load_plan(const std::string& path, const tb::Overrides& overrides = {});
 
 /// Throws InputError if the plan has no run, too many, or seeds that are too large.
 void check_size(const Plan& plan);

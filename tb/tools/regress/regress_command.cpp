@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "tb/tools/commands.hpp"
+#include "tb/tools/options.hpp"
 #include "tb/tools/regress/command.hpp"
 
 namespace lemni::cli {
@@ -10,10 +11,8 @@ void add_regress_command(CLI::App& app, int& status) {
   CLI::App* command = app.add_subcommand(
       "regress", "Run seeds across configurations on all cores, or under mpirun on all ranks");
   command->add_option("PLAN", options->plan, "A TOML file; by default Lemni's own");
-  command->add_option("--seeds", options->seeds, "For each configuration, in place of the plan's")
-      ->check(CLI::Range(1, 1'000'000));
-  command->add_option("--first-seed", options->first_seed, "In place of the plan's")
-      ->check(CLI::Range(std::int64_t{0}, INT64_MAX / 4).description(""));
+  add_key(*command, "--seeds", "UINT", "For each configuration, in place of the plan's");
+  add_key(*command, "--first-seed", "UINT", "In place of the plan's");
   command
       ->add_option("--out", options->out, "For junit.xml, index.html, the failures and the journal")
       ->type_name("DIR")
@@ -27,7 +26,11 @@ void add_regress_command(CLI::App& app, int& status) {
       "Examples:\n"
       "  lemni regress --seeds 100\n"
       "  mpirun --hostfile hosts lemni regress nightly.toml --out results");
-  command->callback([options, &status] { status = regress::run_command(*options); });
+  command->callback([options, command, &status] {
+    options->overrides =
+        overrides_of(*command, {"--out", "--jobs", "--lines", "--fresh", "--json"});
+    status = regress::run_command(*options);
+  });
 }
 
 }  // namespace lemni::cli

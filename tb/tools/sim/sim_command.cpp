@@ -45,17 +45,17 @@ void add_sim_command(CLI::App& app, int& status) {
       ->add_option("SCENARIO", options->scenario,
                    "A .toml file; or a shape, or a file from ibnetdiscover")
       ->required();
-  const auto add_key = [command](const char* name, const char* type, const std::string& help) {
-    return command->add_option(name)->description(help)->type_name(type);
-  };
-  add_key("--routing", "TEXT", "OpenSM's engine: minhop (default), updn, ftree, dfsssp...");
-  add_key("--pattern", "TEXT", "uniform (default), permutation, incast, all-to-all or all-reduce");
-  add_key("--load", "FLOAT", "The share of its link that each host offers (1)");
-  add_key("--payload", "UINT", "Bytes in each packet (4096)");
-  add_key("--duration", "UINT", "Microseconds, unless a collective (until the figures settle)");
-  add_key("--message", "UINT", "Bytes of a collective (65536)");
-  add_key("--seed", "UINT", "The same seed gives the same run (1)");
-  add_key("--rtl", "TEXT", "A switch to run as RTL; may be repeated")->take_all();
+  add_key(*command, "--routing", "TEXT",
+          "OpenSM's engine: minhop (default), updn, ftree, dfsssp...");
+  add_key(*command, "--pattern", "TEXT",
+          "uniform (default), permutation, incast, all-to-all or all-reduce");
+  add_key(*command, "--load", "FLOAT", "The share of its link that each host offers (1)");
+  add_key(*command, "--payload", "UINT", "Bytes in each packet (4096)");
+  add_key(*command, "--duration", "UINT",
+          "Microseconds, unless a collective (until the figures settle)");
+  add_key(*command, "--message", "UINT", "Bytes of a collective (65536)");
+  add_key(*command, "--seed", "UINT", "The same seed gives the same run (1)");
+  add_key(*command, "--rtl", "TEXT", "A switch to run as RTL; may be repeated")->take_all();
   command->add_option("--svg", options->svg, "Draw the topology, coloured by load");
   command->add_flag("--json", options->json, "Print JSON, with the load of every link");
   command->footer(
