@@ -183,7 +183,7 @@ module ib_transport #(
   );
 
   logic movers_idle, packet_valid, packet_ready, gather_valid, movers_ready, gather_room;
-  logic reply_room, scatter_valid, atomic_valid, failure_valid, failure_take;
+  logic reply_room, scatter_valid, scatter_room, atomic_valid, failure_valid, failure_take;
   packet_t packet;
   gather_t gather;
   scatter_t scatter;
@@ -204,7 +204,7 @@ module ib_transport #(
     .packet_valid_i(packet_valid), .packet_ready_o(packet_ready), .packet_i(packet),
     .gather_valid_o(gather_valid), .gather_o(gather),
     .movers_ready_i(movers_ready), .gather_room_i(gather_room), .reply_room_i(reply_room),
-    .scatter_valid_o(scatter_valid), .scatter_o(scatter), .stake_o(stake),
+    .scatter_valid_o(scatter_valid), .scatter_o(scatter), .scatter_room_i(scatter_room), .stake_o(stake),
     .failure_valid_i(failure_valid), .failure_take_o(failure_take), .failure_i(failure),
     .atomic_valid_i(atomic_valid), .atomic_original_i(atomic_original),
     .dropped_o(dropped), .p_key_violation_o(p_key_violation), .q_key_violation_o(q_key_violation),
@@ -219,7 +219,7 @@ module ib_transport #(
     .packet_valid_o(packet_valid), .packet_ready_i(packet_ready), .packet_o(packet),
     .gather_valid_i(gather_valid), .gather_i(gather),
     .ready_o(movers_ready), .gather_room_o(gather_room), .reply_room_o(reply_room),
-    .scatter_valid_i(scatter_valid), .scatter_i(scatter), .stake_i(stake),
+    .scatter_valid_i(scatter_valid), .scatter_i(scatter), .scatter_room_o(scatter_room), .stake_i(stake),
     .failure_valid_o(failure_valid), .failure_take_i(failure_take), .failure_o(failure),
     .atomic_valid_o(atomic_valid), .atomic_original_o(atomic_original),
     .notice_lost_o(notice_lost), .interrupt_o,

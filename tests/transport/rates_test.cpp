@@ -141,6 +141,11 @@ TEST_F(Rates, MessagesOf512BytesFillTheLineBothWaysWithSlowMemory) {
   EXPECT_GE(goodput({SendOpcode::read, 512, kSlowMemory, 32}), 0.98);
 }
 
+TEST_F(Rates, WritesThatFillMemorysChannelDoNotHoldUpThePacketsToSend) {
+  EXPECT_GE(goodput({SendOpcode::send, 512, kSlowMemory, 32, 3}), 0.97);
+  EXPECT_GE(goodput({SendOpcode::read, 512, kSlowMemory, 32, 3}), 0.97);
+}
+
 TEST_F(Rates, OneQueuePairSendsASmallWriteEveryTwoCycles) {
   need(1);
   EXPECT_LE(cycles_per_write(1, kDepth, 1), 2.02);

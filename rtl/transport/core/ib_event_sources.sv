@@ -18,6 +18,7 @@ module ib_event_sources
   output logic           timing_o,
   output logic           expired_o,  // a timer
   input  logic           gather_room_i,
+  input  logic           scatter_room_i,
 
   input  logic           host_writes_i,  // a register, which may be a doorbell
   input  logic           doorbell_valid_i,
@@ -202,7 +203,7 @@ module ib_event_sources
   assign valid = offered & source_t'{
     send: (gather_room_i || !job_starves_q) && !job_waits_q || pause_i,
     respond: gather_room_i && lead_q == '0 && !pause_i,
-    timeout: !pause_i, default: 1'b1
+    packet: scatter_room_i, timeout: !pause_i, default: 1'b1
   };
   assign idle_o = scheduler_idle && queues_idle && !offered.doorbell && front == '0;
 

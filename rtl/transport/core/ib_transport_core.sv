@@ -50,6 +50,7 @@ module ib_transport_core
   input  logic         reply_room_i,   // for a few packets with no payload
   output logic         scatter_valid_o,
   output scatter_t     scatter_o,
+  input  logic         scatter_room_i,
   output stake_t       stake_o,
   input  logic         movers_ready_i,
   input  logic         atomic_valid_i,
@@ -113,7 +114,7 @@ module ib_transport_core
     .QPS(QPS), .RQS(RQS), .TICK_CYCLES(TICK_CYCLES), .DYNAMIC(DYNAMIC)
   ) u_sources (
     .clk_i, .rst_i, .hurry_i, .busy_o(sources_busy), .timing_o, .expired_o,
-    .host_writes_i, .failure_valid_i, .failure_take_o, .failure_i,
+    .scatter_room_i, .host_writes_i, .failure_valid_i, .failure_take_o, .failure_i,
     .clearing_i(clearing_o), .pause_i(pause), .idle_o(sources_idle), .gather_room_i,
     .doorbell_valid_i, .doorbell_ready_o, .doorbell_i, .packet_valid_i, .packet_ready_o, .packet_i,
     .command_valid_i(command_valid), .command_number_i(command_number), .mailbox_i,

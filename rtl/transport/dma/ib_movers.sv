@@ -33,6 +33,7 @@ module ib_movers
   output logic         reply_room_o,
   input  logic         scatter_valid_i,
   input  scatter_t     scatter_i,
+  output logic         scatter_room_o,
   input  stake_t       stake_i,         // of either order
   output logic         ready_o,         // for eight more of each
   output logic         failure_valid_o,
@@ -146,7 +147,8 @@ module ib_movers
     .page_i(mailbox_i[$bits(page_t)-1:0]),
     .create_cq_i(tables_i.cq), .create_nq_i(tables_i.nq), .cq_i(number_i[$clog2(CQS)-1:0]),
     .ring_i(mailbox_i[$bits(ring_t)-1:0]),
-    .valid_i(scatter_valid_i), .order_i(scatter_i), .ready_o(scatter_ready), .idle_o(scatter_idle),
+    .valid_i(scatter_valid_i), .order_i(scatter_i), .ready_o(scatter_ready),
+    .room_o(scatter_room_o), .idle_o(scatter_idle),
     .fetched_i(fetched), .original_i(atomic_original_o),
     .piece_o(piece_landed), .judged_i(job_judged), .health_i(job_health),
     .end_row_i(end_row), .pass_o(pass), .freed_o(freed), .read_o(read), .row_o(row), .banks_i(banks),

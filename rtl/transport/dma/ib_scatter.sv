@@ -23,6 +23,7 @@ module ib_scatter
   input  logic                     valid_i,
   input  scatter_t                 order_i,
   output logic                     ready_o,        // for eight more orders
+  output logic                     room_o,         // few pieces wait
   output logic                     idle_o,         // counts an order from the cycle after it
 
   input  outcome_t                 fetched_i,
@@ -45,6 +46,10 @@ module ib_scatter
   output logic                     notice_lost_o,
   output logic                     interrupt_o
 );
+  // A packet to send waits for every earlier write. So if memory is slower than the link, arriving
+  // packets must queue before the core, and not here.
+  localparam int BACKLOG = 8;
+
   typedef struct packed {
     span_t       span;
     logic [13:0] origin;   // signed: the byte of the packet that lane 0 of the first beat would take
@@ -114,6 +119,7 @@ module ib_scatter
 
   always_ff @(posedge clk_i) begin
     ready_o <= has_room(level) && has_job_room;
+    room_o <= level < level_t'(BACKLOG);
     if (pass_o) packet_row_q <= end_row_i;
     if (rst_i) packet_row_q <= '0;
   end
