@@ -22,7 +22,7 @@ using testing::SizeIs;
 bool layer_may_use(const std::string& user, const std::string& used) {
   const std::map<std::string, int> height{{"common", 0},    {"fec", 1},    {"phy", 2}, {"link", 3},
                                           {"transport", 4}, {"switch", 4}, {"opa", 4}, {"mgmt", 5},
-                                          {"check", 5},     {"roce", 6},   {"top", 7}, {"host", 8},
+                                          {"check", 6},     {"roce", 6},   {"top", 7}, {"host", 8},
                                           {"fabric", 9}};
   return used == user || (height.contains(used) && height.at(used) < height.at(user));
 }

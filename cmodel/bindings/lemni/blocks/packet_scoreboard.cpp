@@ -7,20 +7,12 @@
 #include "lemni/link/codec.hpp"
 #include "lemni/link/crc.hpp"
 #include "lemni/link/packet.hpp"
+#include "lemni/mgmt/mad.hpp"
 
 namespace lemni::blocks {
 namespace {
 
 using Bytes = std::span<const std::uint8_t>;
-
-/// Bits as the headers number them: the most significant of each byte first.
-std::uint64_t wire_bits(Bytes bytes, std::size_t position, unsigned length) {
-  std::uint64_t value = 0;
-  for (std::size_t bit = position; bit < position + length; ++bit) {
-    value = value << 1 | (bytes[bit / 8] >> (7 - bit % 8) & 1);
-  }
-  return value;
-}
 
 PacketDifference differs(std::size_t byte, const std::string& field, std::uint64_t design,
                          std::uint64_t model) {
@@ -30,20 +22,19 @@ PacketDifference differs(std::size_t byte, const std::string& field, std::uint64
 /// A header field, or half of a GID.
 struct WireField {
   std::string name;
-  std::size_t position;
-  unsigned bits;
+  mgmt::MadField place;
 };
 
-void add_field(std::vector<WireField>& fields, const std::string& name, std::size_t position,
+void add_field(std::vector<WireField>& fields, const std::string& name, unsigned position,
                unsigned bits) {
-  if (bits <= 64) return fields.push_back({name, position, bits});
-  fields.push_back({name + "[127:64]", position, 64});
-  fields.push_back({name + "[63:0]", position + 64, 64});
+  if (bits <= 64) return fields.push_back({name, {position, bits}});
+  fields.push_back({name + "[127:64]", {position, 64}});
+  fields.push_back({name + "[63:0]", {position + 64, 64}});
 }
 
 std::vector<WireField> fields_of(const link::Packet& packet) {
   std::vector<WireField> fields;
-  std::size_t position = 0;
+  unsigned position = 0;
   link::Headers::for_each(packet.headers, [&]<class H>(link::Header id, const H& header) {
     if (!packet.present.has(id)) return;
     H::describe(header, [&](const char* name, unsigned bits, const auto& /*value*/) {
@@ -58,7 +49,7 @@ std::vector<WireField> fields_of(const link::Packet& packet) {
 
 std::optional<std::uint64_t> packet_field(Bytes packet, std::string_view name) {
   for (const WireField& field : fields_of(link::parse(packet))) {
-    if (field.name == name) return wire_bits(packet, field.position, field.bits);
+    if (field.name == name) return field.place.of(packet);
   }
   return std::nullopt;
 }
@@ -66,11 +57,11 @@ std::optional<std::uint64_t> packet_field(Bytes packet, std::string_view name) {
 std::optional<PacketDifference> packet_difference(Bytes design, Bytes model) {
   if (std::ranges::equal(design, model)) return std::nullopt;
   const link::Packet packet = link::parse(model);
-  for (const auto& [name, position, bits] : fields_of(packet)) {
-    if (position + bits > 8 * design.size()) break;
-    const std::uint64_t theirs = wire_bits(design, position, bits);
-    const std::uint64_t ours = wire_bits(model, position, bits);
-    if (theirs != ours) return differs(position / 8, name, theirs, ours);
+  for (const auto& [name, place] : fields_of(packet)) {
+    if (place.offset + place.bits > 8 * design.size()) break;
+    const std::uint64_t theirs = place.of(design);
+    const std::uint64_t ours = place.of(model);
+    if (theirs != ours) return differs(place.offset / 8, name, theirs, ours);
   }
 
   const std::size_t at = std::ranges::mismatch(design, model).in1 - design.begin();
