@@ -212,17 +212,120 @@ TEST(Monitor, ConcludesNothingFromAnAbsenceIfTheTapLosesPackets) {
   }
 }
 
-TEST(Monitor, FollowsPacketsCutByASnapLength) {
-  for (const std::size_t snap : {0, 8, 20, 48}) {
+TEST(Monitor, APacketCutAtAnyByteCausesNoFindingOfAnyKind) {
+  Trace trace = sample();
+  trace.insert(trace.end(), {request(send_only, 12, 1), nak(11), request(send_only, 11, 1),
+                             request(send_only, 12, 1), response(acknowledge, 12, 8)});
+  const auto run = [&](std::size_t snap, std::optional<std::size_t> only) {
     check::Monitor monitor({});
-    for (const Sighted& sighted : sample()) {
-      if (sighted.is_flow_control) continue;
-      const auto kept = std::span(sighted.bytes).first(std::min(snap, sighted.bytes.size()));
-      monitor.packet(kept, {.direction = sighted.direction}, sighted.bytes.size());
+    for (std::size_t i = 0; i < trace.size(); ++i) {
+      const auto& [bytes, direction, is_flow_control] = trace[i];
+      const auto kept = std::span(bytes).first(only.value_or(i) == i ? std::min(snap, bytes.size())
+                                                                     : bytes.size());
+      is_flow_control ? monitor.flow_control(kept, {i, 0, direction}, bytes.size())
+                      : monitor.packet(kept, {i, 0, direction}, bytes.size());
     }
-    EXPECT_EQ(monitor.summary().broken_rules(), 0) << snap;
-    EXPECT_EQ(monitor.summary().paired, snap == 48 ? 8 : 0) << snap;
+    return monitor.summary();
+  };
+  const check::Summary whole = run(9999, {});
+  for (std::size_t snap = 0; snap < 50; ++snap) {
+    for (std::size_t only = 0; only <= trace.size(); ++only) {
+      const check::Summary cut =
+          run(snap, only < trace.size() ? std::optional(only) : std::nullopt);
+      for (int topic = 0; topic < check::kTopics; ++topic) {
+        ASSERT_LE(cut.findings[topic], whole.findings[topic])
+            << snap << " " << only << " " << name(Topic(topic));
+      }
+    }
+    EXPECT_EQ(run(snap, {}).paired == whole.paired, snap >= 24) << snap;
   }
+}
+
+Trace answers_to_read(int psn, std::uint32_t msn) {
+  return {response(read_response_first, psn, msn, 1024),
+          response(read_response_middle, psn + 1, 0, 1024),
+          response(read_response_last, psn + 2, msn, 452)};
+}
+
+Trace operator+(Trace first, const Trace& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+TEST(Monitor, APsnInsideAReadIsFoundWheneverTheMtuShows) {
+  const Sighted read = request(read_request, 0, 0, 2500);
+  for (const int psn : {1, 2, 3}) {
+    for (const Sighted& next : {request(send_only, psn, 16), request(read_request, psn, 0, 2500)}) {
+      for (const auto& [trace, packet] :
+           {std::pair{Trace{read} + answers_to_read(0, 1) + Trace{next}, "5"},
+            {Trace{read, next} + answers_to_read(0, 1), "2"},
+            {Trace{read, next, request(send_first, psn + 3, 1024)}, "2"}}) {
+        const Checked checked = check_trace(trace);
+        const auto reused = std::ranges::count(checked.broken, packet + std::string(" psn_reused"));
+        EXPECT_EQ(psn == 3 ? checked.broken.size() : reused, psn != 3) << psn << checked.text;
+      }
+    }
+  }
+}
+
+TEST(Monitor, TheMtuOfAPeerThatMayBeAnotherConnectionsCondemnsNothing) {
+  const Sighted rival = edited(request(send_only, 0, 1), [](Headers& h) { h.bth.dest_qp = 0x77; });
+  const Trace trace{request(read_request, 0, 0, 2500), answers_to_read(0, 1)[0], rival,
+                    request(send_only, 1, 2000)};
+  EXPECT_THAT(check_trace(trace).broken, IsEmpty());
+}
+
+TEST(Monitor, AReadMayBeResumedFromWhereItsResponsesBrokeOff) {
+  const Sighted rest = between(0, read_request, 1, 0, {.reth = {0x1000 + 1024, 7, 1476}});
+  const Trace answers = answers_to_read(0, 1);
+  const Trace read{request(read_request, 0, 0, 2500)};
+  EXPECT_THAT(check_trace(read + Trace{answers[0], rest}).broken, IsEmpty());
+  EXPECT_THAT(check_trace(read + Trace{rest} + answers).broken, IsEmpty());
+}
+
+TEST(Monitor, APayloadIsHeldToAnMtuThatShowsLaterOrAtTheOtherEnd) {
+  EXPECT_THAT(check_trace({request(send_only, 0, 1024), request(send_only, 1, 1025),
+                           request(send_first, 2, 1024)})
+                  .broken,
+              ElementsAre("2 payload_length"));
+  const Trace read = Trace{request(read_request, 1, 0, 2500)} + answers_to_read(1, 2);
+  EXPECT_THAT(check_trace(Trace{request(send_only, 0, 2000)} + read).broken,
+              ElementsAre("1 payload_length"));
+  EXPECT_THAT(check_trace(read + Trace{request(send_only, 4, 2000)}).broken,
+              ElementsAre("5 payload_length"));
+  EXPECT_THAT(check_trace(read + Trace{request(send_first, 4, 512)}).broken,
+              ElementsAre("5 payload_length"));
+}
+
+TEST(Monitor, MessagesAndGapsAreCountedAgainAcrossAReadOnceTheMtuShows) {
+  const Trace start{request(send_only, 0, 1), response(acknowledge, 0, 1), request(send_only, 1, 1),
+                    response(acknowledge, 1, 2), request(read_request, 2, 0, 2500)};
+  const auto ending = [&](int psn, std::uint32_t msn) {
+    return check_trace(start + Trace{request(send_only, psn, 1)} + answers_to_read(2, 3) +
+                       Trace{response(acknowledge, psn, msn)});
+  };
+  EXPECT_EQ(ending(5, 4).text, "");
+  EXPECT_THAT(ending(5, 5).broken, ElementsAre("10 msn"));
+  EXPECT_THAT(ending(6, 4).broken, ElementsAre("10 ack_of_unsent"));
+  EXPECT_THAT(ending(6, 4).legal, ElementsAre("7 psn_gap"));
+}
+
+TEST(Monitor, AWrongFirstResponseIsReportedOnceLaterOnesConfirmThePairing) {
+  const Trace wrong{request(send_only, 0, 1), response(atomic_acknowledge, 0, 1)};
+  EXPECT_THAT(check_trace(wrong).broken, IsEmpty());
+  EXPECT_THAT(check_trace(wrong + Trace{request(send_only, 1, 1), response(acknowledge, 1, 2),
+                                        request(send_only, 2, 1), response(acknowledge, 2, 3)})
+                  .broken,
+              ElementsAre("2 wrong_response"));
+}
+
+TEST(Monitor, AConnectionIsRememberedHoweverManyOthersFollow) {
+  Trace trace{request(send_first, 0, 256)};
+  for (std::uint32_t qp = 0x100; qp < 0x11000; ++qp) {
+    trace.push_back(edited(request(send_only, 0, 0), [&](Headers& h) { h.bth.dest_qp = qp; }));
+  }
+  trace.push_back(request(send_only, 1, 0));
+  EXPECT_EQ(check_trace(trace).summary.count(Topic::opcode_order), 1);
 }
 
 // A sender and a slow receiver, each by the link's own rules, on a cable that loses packets.
@@ -256,7 +359,7 @@ TEST(Monitor, SeesALinkRunOutOfCreditAndNeverOverspend) {
   }
 }
 
-TEST(Monitor, SurvivesAnyHeadersAndMoreQueuePairsThanItKeeps) {
+TEST(Monitor, SurvivesAnyHeadersOnManyQueuePairs) {
   Random random(1);
   check::Monitor monitor({.report = [](const check::Finding& f) { ASSERT_NE(f.reason, ""); }});
   for (int i = 0; i < 200'000; ++i) {

@@ -1,8 +1,21 @@
 #include "lemni/check/connection_follower.hpp"
 
-#include "lemni/link/codec.hpp"
+#include <algorithm>
+
+#include "lemni/mgmt/cm.hpp"
 
 namespace lemni::check {
+namespace {
+
+/// Of a packet that a snap length cut: whether it still tells its connection and its answer.
+bool can_be_followed(const link::Packet& packet) {
+  using enum link::Header;
+  return std::ranges::all_of(std::array{rdeth, deth, aeth}, [&](link::Header needed) {
+    return packet.present.has(needed) || !link::headers_of(packet.headers).has(needed);
+  });
+}
+
+}  // namespace
 
 void ConnectionFollower::packet(const link::Packet& packet, std::uint32_t payload) {
   using enum link::Service;
@@ -12,7 +25,9 @@ void ConnectionFollower::packet(const link::Packet& packet, std::uint32_t payloa
   const bool is_connected = service == rc || service == uc || service == xrc;
   if (!is_connected && (!link::is_defined(h.bth.opcode) || (service != rd && service != dc)))
     return;
-  const Seen seen{h, transport::shape_of(h.bth.opcode), h.bth.psn, payload};
+  const Seen seen{h, transport::shape_of(h.bth.opcode), h.bth.psn, payload,
+                  packet.present.has(link::Header::reth) ? &h.reth : nullptr};
+  if (packet.malformed != link::Malformed::no && !can_be_followed(packet)) return miss_packet();
   // A DC response does not say which of its initiator's connections it belongs to.
   if (service == dc && seen.shape.is_response()) return;
 
@@ -33,46 +48,30 @@ void ConnectionFollower::packet(const link::Packet& packet, std::uint32_t payloa
   } else {
     streams_.restart(stream);
   }
+  if (stream.path_mtu() == 0) return;
+  for (Stream* end : {&stream, stream.peer}) {
+    if (end != nullptr && !end->judged_by_mtu) judge_again(*end);
+  }
 }
 
 // The connection manager's REQ and REP name the two queue pairs, and are tied by the REQ's ID.
 void ConnectionFollower::read_manager(const link::Lrh& lrh, std::span<const std::uint8_t> mad) {
-  constexpr std::size_t kMadBytes = 256, kAttributeAt = 16, kBodyAt = 24;
-  constexpr unsigned kManagerClass = 7, kRequest = 0x10, kReply = 0x13;
-  if (mad.size() != kMadBytes || mad[1] != kManagerClass) return;
-  const auto word = [&](std::size_t at) { return link::detail::load_word(&mad[at]); };
-  const unsigned attribute = word(kAttributeAt) >> 16;
-  if (attribute == kRequest) {
-    if (offered_qps_.size() == Streams::kMost) offered_qps_.clear();
-    offered_qps_[std::uint64_t{lrh.slid.value} << 32 | word(kBodyAt)] = word(kBodyAt + 32) >> 8;
-  } else if (attribute == kReply) {
-    const auto offer =
-        offered_qps_.extract(std::uint64_t{lrh.dlid.value} << 32 | word(kBodyAt + 4));
-    if (!offer) return;
-    connect({lrh.dlid, offer.mapped()}, {lrh.slid, word(kBodyAt + 12) >> 8}, report_.now.direction);
-  }
-}
-
-void ConnectionFollower::check_mtu(Stream& stream, const Seen& seen) {
-  if (stream.mtu == 0 && !seen.shape.last) stream.mtu = seen.payload;
-  if (stream.mtu == 0 ||
-      (seen.shape.last ? seen.payload <= stream.mtu : seen.payload == stream.mtu))
-    return;
-  report_(Topic::payload_length, "QP {:#x}: {} bytes at PSN {}, where the MTU is {}", stream.qp(),
-          seen.payload, seen.psn.value, stream.mtu);
-}
-
-ConnectionFollower::Span ConnectionFollower::span_of(const Stream& stream, std::uint8_t opcode,
-                                                     std::uint32_t length) {
-  if (transport::shape_of(opcode).kind != transport::OperationKind::read) return {1, 0};
-  const std::uint32_t mtu =
-      stream.mtu == 0 && stream.peer != nullptr ? stream.peer->mtu : stream.mtu;
-  // The longest READ takes half of the PSNs, which is one more than a distance can hold.
-  const auto packets = [&](std::uint32_t or_else) {
-    return static_cast<int>(std::min(transport::packets_of(length, mtu != 0 ? mtu : or_else),
-                                     link::Psn::kModulus / 2 - 1));
+  namespace cm = mgmt::cm;
+  if (mad.size() != mgmt::kMadBytes || mgmt::mad::mgmt_class.of(mad) != cm::kClass) return;
+  const auto is = [&](cm::Message message) {
+    return mgmt::mad::attribute.of(mad) == static_cast<unsigned>(message);
   };
-  return {packets(4096), packets(256) - packets(4096)};
+  if (is(cm::Message::req)) {
+    if (offered_qps_.size() == Streams::kMost) offered_qps_.clear();
+    offered_qps_[std::uint64_t{lrh.slid.value} << 32 | cm::local_id.of(mad)] =
+        cm::req_terms.qp.of(mad);
+  } else if (is(cm::Message::rep)) {
+    const auto offer =
+        offered_qps_.extract(std::uint64_t{lrh.dlid.value} << 32 | cm::remote_id.of(mad));
+    if (!offer) return;
+    const auto answering_qp = static_cast<std::uint32_t>(cm::rep_terms.qp.of(mad));
+    connect({lrh.dlid, offer.mapped()}, {lrh.slid, answering_qp}, report_.now.direction);
+  }
 }
 
 }  // namespace lemni::check

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 
 #include "lemni/check/connection_follower.hpp"
 
@@ -8,8 +9,9 @@ using transport::OperationKind;
 
 void ConnectionFollower::request(Stream& stream, const Seen& seen) {
   const link::Headers& h = seen.headers;
-  const std::uint32_t length =
-      seen.shape.kind == OperationKind::read ? h.reth.dma_len : seen.payload;
+  Length length = seen.payload;
+  if (seen.shape.kind == OperationKind::read)
+    length = seen.reth ? Length(seen.reth->dma_len) : Length();
   Requests& requests = stream.requests;
   if (requests.seen && is_new_connection(stream, seen, length)) {
     const link::Psn first = requests.returned_to_first ? requests.first : seen.psn;
@@ -21,6 +23,7 @@ void ConnectionFollower::request(Stream& stream, const Seen& seen) {
   }
   stream.service = h.bth.opcode / 32;
 
+  if (requests.previous_read) doubt_end_of_read(stream, seen);
   if (!requests.seen) {
     requests.seen = true;
     requests.highest = requests.next = seen.psn;
@@ -36,7 +39,7 @@ void ConnectionFollower::request(Stream& stream, const Seen& seen) {
 
 // A queue pair that is used again may well start from the same PSN as before. That looks like a
 // retransmission until a packet differs.
-bool ConnectionFollower::is_new_connection(Stream& stream, const Seen& seen, std::uint32_t length) {
+bool ConnectionFollower::is_new_connection(Stream& stream, const Seen& seen, Length length) {
   Requests& requests = stream.requests;
   const int ahead = seen.psn - requests.highest;
   if (ahead > kPsnWindow + requests.previous_slack ||
@@ -54,7 +57,7 @@ bool ConnectionFollower::is_new_connection(Stream& stream, const Seen& seen, std
   if (requests.returned_to_first) return true;
   report_(Topic::psn_reused, "QP {:#x}: PSN {} was {} of {} bytes, and is now {} of {}",
           stream.qp(), seen.psn.value, link::opcode_name(past->opcode), past->length.value_or(0),
-          link::opcode_name(opcode), length);
+          link::opcode_name(opcode), length.value_or(0));
   return false;
 }
 
@@ -75,21 +78,34 @@ void ConnectionFollower::check_successor(Stream& stream, const Seen& seen) {
   requests.write_left.reset();
 }
 
+// A READ whose responses broke off is asked for again from the PSN, and the address, where they
+// did.
+bool ConnectionFollower::resumes_read(const Stream& stream, const Seen& seen) {
+  if (seen.shape.kind != OperationKind::read) return false;
+  const auto& whole = stream.requests.previous_read;
+  if (!seen.reth || !whole) return true;
+  const std::uint64_t done = seen.reth->va - whole->va,
+                      packets = seen.psn - stream.requests.previous;
+  return done < whole->dma_len && done % packets == 0 && std::has_single_bit(done / packets) &&
+         done / packets >= 256;
+}
+
 void ConnectionFollower::explain_jump(Stream& stream, const Seen& seen) {
   const Requests& requests = stream.requests;
   const int step = seen.psn - requests.previous;
   if (step > requests.previous_span) {
     // A requester that is resending skips what has been acknowledged meanwhile.
     const int missing = seen.psn - requests.highest;
-    if (missing <= std::max(requests.previous_slack, requests.slack)) return;
+    if (missing <= std::max(requests.previous_slack, requests.slack) ||
+        requests.previous_missed != missed_)
+      return;
     return report_(Topic::psn_gap, "QP {:#x}: {} PSNs before {} did not pass the tap", stream.qp(),
                    missing, seen.psn.value);
   }
-  const link::Reth &read = seen.headers.reth, &whole = requests.previous_read;
-  const bool resumes = seen.shape.kind == OperationKind::read && read.va - whole.va < whole.dma_len;
-  if (step > 0 && !resumes) {
+  if (step > 0 && !resumes_read(stream, seen)) {
     return report_(Topic::psn_reused, "QP {:#x}: PSN {} belongs to the READ of {} bytes at PSN {}",
-                   stream.qp(), seen.psn.value, whole.dma_len, requests.previous.value);
+                   stream.qp(), seen.psn.value,
+                   requests.previous_read.value_or(link::Reth{}).dma_len, requests.previous.value);
   }
   const std::uint64_t pause = report_.ns_since(requests.previous_ns);
   const auto nak = stream.peer != nullptr ? stream.peer->responses.unanswered_nak : std::nullopt;
@@ -105,7 +121,7 @@ void ConnectionFollower::explain_jump(Stream& stream, const Seen& seen) {
   }
 }
 
-void ConnectionFollower::remember(Stream& stream, const Seen& seen, std::uint32_t length) {
+void ConnectionFollower::remember(Stream& stream, const Seen& seen, Length length) {
   Requests& requests = stream.requests;
   const link::Headers& h = seen.headers;
   const Span span = span_of(stream, h.bth.opcode, length);
@@ -121,11 +137,15 @@ void ConnectionFollower::remember(Stream& stream, const Seen& seen, std::uint32_
   requests.previous_slack = span.slack;
   requests.previous_opcode = h.bth.opcode;
   requests.previous_ns = report_.now.time_ns;
-  if (seen.shape.kind == OperationKind::read) requests.previous_read = h.reth;
-  if (seen.shape.kind == OperationKind::write && seen.shape.first)
-    requests.write_left = h.reth.dma_len;
+  requests.previous_missed = missed_;
+  requests.previous_read.reset();
+  if (seen.reth && seen.shape.kind == OperationKind::read) requests.previous_read = *seen.reth;
+  if (seen.shape.kind == OperationKind::write && seen.shape.first) {
+    requests.write_left = seen.reth ? Length(seen.reth->dma_len) : Length();
+  }
   if (requests.write_left) *requests.write_left -= seen.payload;
   if (seen.shape.last) requests.write_left.reset();
+  if (span.slack != 0 && stream.path_mtu() == 0) stream.judged_by_mtu = false;
 
   if (PastRequest* past = streams_.recall(stream, seen.psn)) {
     if (past->length != length && seen.shape.kind == OperationKind::read) past->length.reset();
@@ -140,10 +160,15 @@ void ConnectionFollower::count_in_order(Stream& stream, link::Psn psn) {
   const int ahead = psn - requests.next;
   if (ahead < 0 || ahead > requests.slack) return;
   // Either a READ took these PSNs, or a lost request did.
-  requests.count_epoch += requests.slack != 0;
+  if (requests.slack != 0) requests.count_epoch = ++requests.epochs;
   requests.next = psn;
   requests.slack = 0;
   requests.unfollowed = unfollowed_;
+  count_from_next(stream);
+}
+
+void ConnectionFollower::count_from_next(Stream& stream) {
+  Requests& requests = stream.requests;
   while (requests.slack == 0 && requests.highest - requests.next > 0) {
     PastRequest* past = streams_.recall(stream, requests.next);
     if (past == nullptr) break;
@@ -151,9 +176,12 @@ void ConnectionFollower::count_in_order(Stream& stream, link::Psn psn) {
     past->counted = true;
     past->messages = requests.messages;
     past->count_epoch = requests.count_epoch;
-    const Span span = span_of(stream, past->opcode, past->length.value_or(0));
+    const Span span = span_of(stream, past->opcode, past->length);
+    if (span.slack != 0 && stream.path_mtu() == 0 && !requests.open_read) {
+      requests.open_read = {requests.next, unfollowed_};
+    }
     requests.next = requests.next + span.least;
-    requests.slack = past->length ? span.slack : kPsnWindow;
+    requests.slack = span.slack;
   }
 }
 

@@ -11,6 +11,7 @@ using transport::OperationKind;
 
 /// How many responses must fit an inferred peer before a misfit is held against the traffic.
 constexpr int kEnoughEvidence = 2;
+constexpr std::size_t kMostHeldMisfits = 8;
 
 bool is_ack(const link::Headers& h) {
   return transport::shape_of(h.bth.opcode).kind == OperationKind::acknowledge &&
@@ -50,6 +51,9 @@ void ConnectionFollower::response(Stream& stream, const Seen& seen) {
   if (is_nak) explain_nak(stream, seen);
   const bool paired = stream.peer != nullptr && stream.peer->requests.seen;
   if (paired) check_against_requests(stream, seen);
+  if (!responses.misfits.empty() && responses.matched >= kEnoughEvidence) {
+    report_held_misfits(stream, seen.psn);
+  }
   ++(paired ? report_.summary.paired : report_.summary.unpaired);
   responses.previous = seen.psn;
   responses.previous_opcode = h.bth.opcode;
@@ -73,7 +77,7 @@ void ConnectionFollower::explain_nak(Stream& stream, const Seen& seen) {
   const std::uint8_t syndrome = seen.headers.aeth.syndrome, code = transport::code_of(syndrome);
   const bool rnr = transport::answer_of(syndrome) == Answer::rnr_nak;
   const auto before = std::exchange(stream.responses.unanswered_nak,
-                                    Responses::Nak{seen.psn, rnr, report_.now.number});
+                                    Responses::Nak{seen.psn, rnr, report_.now.number, unfollowed_});
   if (rnr) {
     report_.summary.rnr_wait_ns += transport::rnr_wait_ns(code);
     report_(Topic::rnr_nak, "QP {:#x} is told to wait {} ns: no receive buffer for PSN {}",
@@ -81,14 +85,17 @@ void ConnectionFollower::explain_nak(Stream& stream, const Seen& seen) {
   } else if (transport::NakCode{code} != transport::NakCode::sequence) {
     report_(Topic::error_nak, "QP {:#x} is told that PSN {} was {}, which ends the connection",
             stream.qp(), seen.psn.value, kErrors[code]);
-  } else if (before && !before->rnr && before->psn == seen.psn &&
-             !report_.options.tap_loses_packets && stream.peer != nullptr &&
-             stream.peer->requests.seen &&
-             trusts_peer(stream, seen.psn, stream.responses.matched)) {
-    report_(Topic::nak_repeated,
-            "QP {:#x}: packet {} already asked for PSN {}, and it has not come", stream.qp(),
-            before->number, seen.psn.value);
   } else {
+    const bool repeated = before && !before->rnr && before->psn == seen.psn &&
+                          before->unfollowed == unfollowed_ && !report_.options.tap_loses_packets &&
+                          stream.peer != nullptr && stream.peer->requests.seen;
+    if (repeated &&
+        report_misfit(
+            stream, seen.psn, Topic::nak_repeated,
+            fmt::format("QP {:#x}: packet {} already asked for PSN {}, and it has not come",
+                        stream.qp(), before->number, seen.psn.value))) {
+      return;
+    }
     report_(Topic::sequence_nak, "QP {:#x} is asked to resend from PSN {}", stream.qp(),
             seen.psn.value);
   }
@@ -103,6 +110,28 @@ bool ConnectionFollower::trusts_peer(Stream& stream, link::Psn psn, int evidence
   return false;
 }
 
+// For a misfit that is wrong wherever the capture began, so that only the pairing is in question.
+// False if it is held back or dropped.
+bool ConnectionFollower::report_misfit(Stream& stream, link::Psn psn, Topic topic,
+                                       std::string reason) {
+  if (!trusts_peer(stream, psn, kEnoughEvidence)) return false;
+  Responses& responses = stream.responses;
+  if (stream.declared || responses.matched >= kEnoughEvidence) {
+    report_(topic, "{}", reason);
+    return true;
+  }
+  if (responses.misfits.size() < kMostHeldMisfits) {
+    responses.misfits.push_back({topic, report_.now.number, std::move(reason)});
+  }
+  return false;
+}
+
+void ConnectionFollower::report_held_misfits(Stream& stream, link::Psn psn) {
+  const std::vector<Finding> misfits = std::exchange(stream.responses.misfits, {});
+  if (!trusts_peer(stream, psn, kEnoughEvidence)) return;
+  for (const Finding& misfit : misfits) report_.late(misfit);
+}
+
 void ConnectionFollower::check_against_requests(Stream& stream, const Seen& seen) {
   Responses& responses = stream.responses;
   Requests& requests = stream.peer->requests;
@@ -115,7 +144,8 @@ void ConnectionFollower::check_against_requests(Stream& stream, const Seen& seen
     const bool excused = report_.options.tap_loses_packets || requests.unfollowed != unfollowed_;
     if (requests.highest - covered > 0) {
       requests.next = covered + 1;
-      ++requests.count_epoch;
+      requests.count_epoch = ++requests.epochs;
+      requests.open_read.reset();
       requests.slack = requests.highest - requests.next + requests.previous_slack;
     }
     if (!excused && trusts_peer(stream, missing, responses.matched_acks)) {
@@ -132,11 +162,12 @@ void ConnectionFollower::check_against_requests(Stream& stream, const Seen& seen
     const bool whole = is_read && seen.shape.last;
     if (asked != (is_read ? OperationKind::read : OperationKind::atomic) ||
         (whole && request->length.value_or(seen.payload) != seen.payload)) {
-      if (!trusts_peer(stream, seen.psn, responses.matched)) return;
-      return report_(Topic::wrong_response, "QP {:#x}: {} of {} bytes answers {} of {} at PSN {}",
-                     stream.qp(), link::opcode_name(h.bth.opcode), seen.payload,
-                     link::opcode_name(request->opcode), request->length.value_or(0),
-                     seen.psn.value);
+      report_misfit(stream, seen.psn, Topic::wrong_response,
+                    fmt::format("QP {:#x}: {} of {} bytes answers {} of {} at PSN {}", stream.qp(),
+                                link::opcode_name(h.bth.opcode), seen.payload,
+                                link::opcode_name(request->opcode), request->length.value_or(0),
+                                seen.psn.value));
+      return;
     }
   }
   if (request != nullptr && responses.matched < kEnoughEvidence) ++responses.matched;
@@ -148,6 +179,8 @@ void ConnectionFollower::check_msn(Stream& stream, const Seen& seen, const PastR
   if (responses.furthest_ack && seen.psn - *responses.furthest_ack <= 0) return;
   responses.furthest_ack = seen.psn;
   if (request == nullptr || !request->counted) return;
+  auto& open_read = stream.peer->requests.open_read;
+  if (open_read && seen.psn - open_read->psn > 0) open_read.reset();
   const std::uint32_t msn = seen.headers.aeth.msn;
   const auto before =
       std::exchange(responses.anchor,

@@ -55,6 +55,7 @@ struct Finding {
 struct Summary {
   std::uint64_t packets = 0;
   std::uint64_t flow_control = 0;
+  std::uint64_t too_short = 0;    ///< Of those two, cut by a snap length before any rule applies.
   std::uint64_t queue_pairs = 0;  ///< Destinations of RC, UC and XRC packets.
   std::uint64_t paired = 0;       ///< Responses that were checked against their requests.
   std::uint64_t unpaired = 0;     ///< Responses whose requests were not found.
@@ -64,6 +65,7 @@ struct Summary {
   std::array<std::uint64_t, kTopics> findings{};
 
   [[nodiscard]] std::uint64_t count(Topic topic) const { return findings[static_cast<int>(topic)]; }
+  [[nodiscard]] std::uint64_t checked() const { return packets + flow_control - too_short; }
   [[nodiscard]] std::uint64_t broken_rules() const;
 };
 

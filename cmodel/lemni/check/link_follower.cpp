@@ -16,8 +16,7 @@ void LinkFollower::flow_control(std::span<const std::uint8_t> bytes, Reporter& r
   const unsigned direction = report.now.direction;
   const auto packet = link::parse_flow_control(bytes.first<kBytes>());
   if (!packet) {
-    // The other end may have taken a limit from it that we did not.
-    for (Lane& lane : lanes_[direction ^ 1]) lane.limit.reset();
+    lose_limits(direction ^ 1);
     return report(Topic::lpcrc, "the LPCRC is wrong");
   }
   if (packet->op > kInit || packet->vl.is_management()) {
@@ -80,6 +79,10 @@ void LinkFollower::explain_wait(const Lane& lane, link::Vl vl, unsigned blocks, 
   report.summary.out_of_credit_ns += wait;
   report(Topic::out_of_credit, "VL{} had no credit for these {} blocks for {} ns", vl.value, blocks,
          wait);
+}
+
+void LinkFollower::lose_limits(unsigned direction) {
+  for (Lane& lane : lanes_[direction]) lane.limit.reset();
 }
 
 void LinkFollower::lose_count(unsigned direction) {

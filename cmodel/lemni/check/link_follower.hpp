@@ -21,6 +21,8 @@ class LinkFollower {
   void data(const link::Lrh& lrh, Reporter& report);
   /// A packet passed whose VL and size are not known.
   void lose_count(unsigned direction);
+  /// The sender in this direction may have been given a limit that we did not see.
+  void lose_limits(unsigned direction);
 
  private:
   struct Grant {

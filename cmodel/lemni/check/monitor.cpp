@@ -36,7 +36,13 @@ void Monitor::packet(std::span<const std::uint8_t> bytes, const Sighting& sighti
   report.now = sighting;
   ++report.summary.packets;
   link::parse(bytes, packet);
-  if (!check_framing(bytes, std::max(wire_length, bytes.size()), packet, report)) {
+  const Framing framing = check_framing(bytes, std::max(wire_length, bytes.size()), packet, report);
+  if (framing == Framing::too_short) {
+    ++report.summary.too_short;
+    connections.miss_packet();
+    if (packet.present.has(link::Header::lrh)) return links.data(packet.headers.lrh, report);
+  }
+  if (framing != Framing::good) {
     links.lose_count(sighting.direction);
     return connections.lose_packet();
   }
@@ -54,12 +60,21 @@ void Monitor::damaged(Topic topic, std::string_view reason, const Sighting& sigh
   state_->connections.lose_packet();
 }
 
-void Monitor::flow_control(std::span<const std::uint8_t> bytes, const Sighting& sighting) {
+void Monitor::flow_control(std::span<const std::uint8_t> bytes, const Sighting& sighting,
+                           std::size_t wire_length) {
   require_direction(sighting.direction);
   state_->report.now = sighting;
   ++state_->report.summary.flow_control;
-  state_->links.flow_control(bytes, state_->report);
+  constexpr std::size_t kBytes = std::tuple_size_v<link::FlowControlBytes>;
+  if (bytes.size() >= kBytes || wire_length < kBytes) {
+    return state_->links.flow_control(bytes, state_->report);
+  }
+  ++state_->report.summary.too_short;
+  state_->links.lose_limits(sighting.direction ^ 1);
+  state_->links.lose_count(sighting.direction);
 }
+
+void Monitor::unreadable() { state_->connections.miss_packet(); }
 
 void Monitor::connect(Endpoint a, Endpoint b, unsigned direction) {
   require_direction(direction);

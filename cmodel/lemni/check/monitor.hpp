@@ -1,5 +1,6 @@
 // A protocol checker. It follows each link and queue pair through the packets that pass a tap,
-// which may start in mid-stream and may see one direction only. Its memory is bounded.
+// which may start in mid-stream and may see one direction only. It follows up to 1,048,576
+// queue pairs, and throws InputError at one more.
 #pragma once
 
 #include <cstddef>
@@ -21,7 +22,8 @@ struct Endpoint {
 class Monitor {
  public:
   struct Options {
-    /// Called for each finding, in order. Without it they are only counted.
+    /// Called for each finding, in order, except that a packet is named late if only a later
+    /// one shows that it broke a rule. Without it they are only counted.
     std::function<void(const Finding&)> report;
     /// The tap may miss packets that the receiver gets, so nothing follows from an absence.
     bool tap_loses_packets = false;
@@ -36,7 +38,10 @@ class Monitor {
   /// A packet that broke a rule of another link layer, such as RoCE's, and cannot be followed.
   void damaged(Topic topic, std::string_view reason, const Sighting& sighting);
   /// The six bytes, LPCRC included.
-  void flow_control(std::span<const std::uint8_t> bytes, const Sighting& sighting);
+  void flow_control(std::span<const std::uint8_t> bytes, const Sighting& sighting,
+                    std::size_t wire_length = 0);
+  /// Something passed that is cut too short to tell whether it was a packet.
+  void unreadable();
 
   /// Says that a connection starts now. Otherwise the monitor learns of it from the connection
   /// manager's packets, or from PSNs that only one queue pair can have sent.

@@ -130,23 +130,26 @@ class FieldCheck {
 
 int payload_bytes(const link::Packet& packet) {
   if (packet.malformed == link::Malformed::no) return static_cast<int>(packet.payload.size());
-  const std::size_t overhead =
-      link::wire_bytes(packet.present) + packet.headers.bth.pad_cnt + link::kIcrcBytes;
+  const std::size_t overhead = link::wire_bytes(link::headers_of(packet.headers)) +
+                               packet.headers.bth.pad_cnt + link::kIcrcBytes;
   return 4 * packet.headers.lrh.pkt_len - static_cast<int>(overhead);
 }
 
-bool check_framing(std::span<const std::uint8_t> bytes, std::size_t wire_length,
-                   const link::Packet& packet, Reporter& report) {
+Framing check_framing(std::span<const std::uint8_t> bytes, std::size_t wire_length,
+                      const link::Packet& packet, Reporter& report) {
   if (bytes.size() < wire_length) {
-    if (!packet.present.has(Header::lrh)) return false;
+    if (!packet.present.has(Header::lrh)) return Framing::too_short;
     const std::size_t claimed = link::packet_bytes(packet.headers.lrh.pkt_len);
-    if (claimed == wire_length) return packet.present == link::headers_of(packet.headers);
+    if (claimed == wire_length) {
+      const bool enough = link::is_raw(packet.headers.lrh.lnh) || packet.present.has(Header::bth);
+      return enough ? Framing::good : Framing::too_short;
+    }
     report(Topic::packet_length, "{} bytes, but LRH.PktLen says {}", wire_length, claimed);
-    return false;
+    return Framing::broken;
   }
   if (packet.malformed != link::Malformed::no) {
     report(Topic::packet_length, "{} bytes: {}", wire_length, link::explain(packet.malformed));
-    return false;
+    return Framing::broken;
   }
   const link::CrcVerdict crcs = link::check_crcs(bytes);
   if (!crcs.vcrc_ok) {
@@ -154,7 +157,7 @@ bool check_framing(std::span<const std::uint8_t> bytes, std::size_t wire_length,
   } else if (!crcs.icrc_ok) {
     report(Topic::icrc, "the ICRC is wrong under a good VCRC: damaged before this link");
   }
-  return crcs.ok();
+  return crcs.ok() ? Framing::good : Framing::broken;
 }
 
 bool check_fields(const link::Packet& packet, int payload, Reporter& report) {

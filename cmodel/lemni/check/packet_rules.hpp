@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 #include "lemni/check/reporter.hpp"
@@ -9,9 +10,15 @@
 
 namespace lemni::check {
 
-/// Sizes and CRCs. True if the packet's headers can be believed.
-bool check_framing(std::span<const std::uint8_t> bytes, std::size_t wire_length,
-                   const link::Packet& packet, Reporter& report);
+enum class Framing : std::uint8_t {
+  good,       ///< The headers that are present, up to the BTH at least, can be believed.
+  too_short,  ///< A snap length left less than that.
+  broken,
+};
+
+/// Sizes and CRCs.
+Framing check_framing(std::span<const std::uint8_t> bytes, std::size_t wire_length,
+                      const link::Packet& packet, Reporter& report);
 
 /// Of a packet with transport headers, from LRH.PktLen. Negative if that leaves no room for them.
 int payload_bytes(const link::Packet& packet);

@@ -24,6 +24,12 @@ struct Reporter {
     if (options.report) options.report({topic, now.number, fmt::vformat(reason, args)});
   }
 
+  /// Of an earlier packet, which could not be judged when it passed.
+  void late(const Finding& finding) {
+    ++summary.findings[static_cast<int>(finding.topic)];
+    if (options.report) options.report(finding);
+  }
+
   /// The clocks of a tap's two directions may disagree a little.
   [[nodiscard]] std::uint64_t ns_since(std::uint64_t time_ns) const {
     return now.time_ns > time_ns ? now.time_ns - time_ns : 0;

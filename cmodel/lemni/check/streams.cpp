@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "lemni/common/error.hpp"
+
 namespace lemni::check {
 namespace {
 
@@ -23,17 +25,13 @@ bool holds(const Requests& requests, link::Psn psn, int margin) {
 
 }  // namespace
 
-void Streams::make_room(std::size_t streams) {
-  if (streams_.size() + streams <= kMost) return;
-  streams_.clear();
-  by_ports_.clear();
-}
-
 Stream& Streams::find(link::Lid from, Endpoint to, unsigned direction, Summary& summary) {
   const std::uint64_t key = std::uint64_t{direction / 2} << 56 | std::uint64_t{from.value} << 40 |
                             std::uint64_t{to.lid.value} << 24 | (to.qp & 0xffffff);
   if (const auto found = streams_.find(key); found != streams_.end()) return found->second;
-  make_room(1);
+  if (streams_.size() == kMost) {
+    throw InputError(fmt::format("more than the limit of {} connected queue pairs", kMost));
+  }
   ++summary.queue_pairs;
   Stream& stream = streams_[key] = {.key = key, .life = ++lives_};
   by_ports_[ports_of(stream)].push_back(&stream);
@@ -41,7 +39,6 @@ Stream& Streams::find(link::Lid from, Endpoint to, unsigned direction, Summary& 
 }
 
 void Streams::connect(Endpoint a, Endpoint b, unsigned direction, Summary& summary) {
-  make_room(2);
   Stream& to_b = find(a.lid, b, direction, summary);
   Stream& to_a = find(b.lid, a, direction, summary);
   restart(to_a);
@@ -61,7 +58,12 @@ void Streams::part(Stream& stream) {
 }
 
 void Streams::restart(Stream& stream) {
-  if (stream.peer != nullptr) stream.peer->responses.count = 0;
+  if (Stream* peer = stream.peer) {
+    peer->responses.count = peer->mtu = 0;
+    peer->judged_by_mtu = false;
+    peer->doubts.clear();
+    peer->doubts_of_kind = {};
+  }
   part(stream);
   stream = {.key = stream.key, .life = ++lives_};
 }

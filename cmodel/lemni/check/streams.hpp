@@ -2,6 +2,7 @@
 // to, so a connection is two streams, and which two has to be worked out.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <unordered_map>
@@ -23,14 +24,22 @@ struct Requests {
   int slack = 0;                   ///< PSNs beyond `next` that a READ of unknown MTU may hold.
   std::uint32_t messages = 0;      ///< Complete before `next`.
   std::uint32_t count_epoch = 0;   ///< Changes when a message may have gone uncounted.
+  std::uint32_t epochs = 0;        ///< How many there have been.
   std::uint64_t unfollowed = 0;    ///< The monitor's count of such packets when `next` last moved.
+  /// The oldest READ that was counted without the MTU, from which the count can be made again.
+  struct OpenRead {
+    link::Psn psn;
+    std::uint64_t unfollowed;
+  };
+  std::optional<OpenRead> open_read;
 
   /// The packet before this one on the wire.
   link::Psn previous;
   int previous_span = 0, previous_slack = 0;
   std::uint8_t previous_opcode = 0;
   std::uint64_t previous_ns = 0;
-  link::Reth previous_read;
+  std::uint64_t previous_missed = 0;        ///< The monitor's count of packets too short to follow.
+  std::optional<link::Reth> previous_read;  ///< Empty if the snap length cut it.
   std::optional<std::uint32_t> write_left;
 };
 
@@ -48,7 +57,7 @@ struct Responses {
   struct Nak {
     link::Psn psn;
     bool rnr;
-    std::uint64_t number;
+    std::uint64_t number, unfollowed;
   };
   std::optional<Nak> unanswered_nak;
 
@@ -58,12 +67,25 @@ struct Responses {
     std::uint32_t count_epoch, msn_less_messages;
   };
   std::optional<Anchor> anchor;
+  std::vector<Finding> misfits;  ///< Held back until the peer is trusted.
+};
+
+/// A packet that passed before the MTU was known, and breaks a rule if that is less than it needs.
+struct MtuDoubt {
+  std::uint64_t number;
+  link::Psn psn;
+  std::uint32_t needs;
+  std::uint32_t read_length = 0;  ///< Of the READ whose PSN it may have taken; else 0.
+  link::Psn read_psn{};
 };
 
 struct Stream {
   std::uint64_t key = 0;
-  std::uint32_t life = 0;  ///< Unique to this connection.
-  std::uint32_t mtu = 0;   ///< 0 until a First or Middle packet shows it.
+  std::uint32_t life = 0;      ///< Unique to this connection.
+  std::uint32_t mtu = 0;       ///< 0 until a First or Middle packet shows it.
+  bool judged_by_mtu = false;  ///< `doubts` have been.
+  std::array<std::uint8_t, 8> doubts_of_kind{};
+  std::vector<MtuDoubt> doubts;
   std::uint8_t service = 0;
   std::uint32_t token = 0;  ///< Of a DC connection.
   Stream* peer = nullptr;
@@ -72,6 +94,10 @@ struct Stream {
   Responses responses;
 
   [[nodiscard]] std::uint32_t qp() const { return key & 0xffffff; }
+  /// Both ends of a connection have the same one.
+  [[nodiscard]] std::uint32_t path_mtu() const {
+    return mtu == 0 && peer != nullptr ? peer->mtu : mtu;
+  }
 };
 
 struct PastRequest {
@@ -85,8 +111,8 @@ struct PastRequest {
 
 class Streams {
  public:
-  /// At this many, all are forgotten and followed afresh.
-  static constexpr std::size_t kMost = 1 << 16;
+  /// At one more, find() and connect() throw InputError.
+  static constexpr std::size_t kMost = 1 << 20;
 
   Stream& find(link::Lid from, Endpoint to, unsigned direction, Summary& summary);
   void connect(Endpoint a, Endpoint b, unsigned direction, Summary& summary);
@@ -112,7 +138,6 @@ class Streams {
 
  private:
   static constexpr std::size_t kHistory = 1 << 16;
-  void make_room(std::size_t streams);
 
   std::unordered_map<std::uint64_t, Stream> streams_;
   std::unordered_map<std::uint64_t, std::vector<Stream*>> by_ports_;
