@@ -1,4 +1,5 @@
 find_package(nlohmann_json REQUIRED)
+find_package(ZLIB REQUIRED)
 find_library(PCAP_LIBRARY pcap REQUIRED)
 
 add_subdirectory(preload)
@@ -6,5 +7,6 @@ add_subdirectory(preload)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/preload/[^/]*$")
 lemni_private_library(lemni_runtime ${sources})
-target_link_libraries(lemni_runtime PUBLIC lemni_os nlohmann_json::nlohmann_json ${PCAP_LIBRARY})
+target_link_libraries(lemni_runtime PUBLIC lemni_os nlohmann_json::nlohmann_json ${PCAP_LIBRARY}
+                                           ZLIB::ZLIB)
 add_dependencies(lemni_runtime lemni_preload)

@@ -89,11 +89,11 @@ TEST_F(RoceCapture, DamageAndLossAreFoundAndOtherTrafficIsSkipped) {
 TEST_F(RoceCapture, NoSnapLengthRaisesAnAlarm) {
   const Bytes frame = sends().back();
   const std::string whole = os::read_file(file_of({frame})), path = folder_ / "cut.pcap";
-  constexpr std::size_t kCapturedLengthAt = 32, kFrameAt = 40;
+  constexpr std::size_t kFileHeaderBytes = 24, kCapturedLengthAt = 32, kFrameAt = 40;
   for (std::size_t size = 0; size < frame.size(); ++size) {
     std::string cut = whole.substr(0, kFrameAt + size);
     cut[kCapturedLengthAt] = static_cast<char>(size);
-    os::write_file(path, cut);
+    os::write_file(path, cut + whole.substr(kFileHeaderBytes));
     const nlohmann::json decoded = test::decode_json(path);
     EXPECT_EQ(int{decoded["not_checked"]} + int{decoded["other"]}, 1) << size;
     EXPECT_EQ(checked(path).broken_rules(), 0) << size;

@@ -142,10 +142,14 @@ Frame parse(View bytes, std::size_t wire_length) {
     frame.vlan = link::decode<Vlan>(bytes);
     bytes = bytes.subspan(kWireBytes<Vlan>);
   }
-  frame.carries =
-      read_network(frame.vlan ? frame.vlan->ether_type : frame.ethernet.ether_type, bytes, frame);
-  if (frame.is_roce()) frame.malformed = find_transport(bytes, bytes.size() + cut_off, frame);
+  parse_network(frame.vlan ? frame.vlan->ether_type : frame.ethernet.ether_type, bytes, cut_off,
+                frame);
   return frame;
+}
+
+void parse_network(std::uint16_t type, View bytes, std::size_t cut_off, Frame& frame) {
+  frame.carries = read_network(type, bytes, frame);
+  if (frame.is_roce()) frame.malformed = find_transport(bytes, bytes.size() + cut_off, frame);
 }
 
 bool has_good_icrc(const Frame& frame) {

@@ -54,6 +54,9 @@ struct Frame {
 
 /// Takes any bytes at all. If a snap length cut the frame, `wire_length` is the size that it had.
 Frame parse(std::span<const std::uint8_t> bytes, std::size_t wire_length = 0);
+/// The part of parse() that follows the EtherType, of which `cut_off` bytes are missing at the end.
+void parse_network(std::uint16_t type, std::span<const std::uint8_t> bytes, std::size_t cut_off,
+                   Frame& frame);
 
 /// Both take a RoCE frame that is whole and not malformed.
 bool has_good_icrc(const Frame& frame);

@@ -41,21 +41,43 @@ bool is_pcap_magic(const std::vector<std::uint8_t>& magic) {
   });
 }
 
+bool is_gzip_magic(const std::vector<std::uint8_t>& magic) {
+  return magic.size() >= 3 && magic[0] == 0x1f && magic[1] == 0x8b && magic[2] == Z_DEFLATED;
+}
+
+std::optional<Kind> kind_of_link(int link_type) {
+  switch (link_type) {
+    case DLT_ERF:
+    case DLT_INFINIBAND:
+      return Kind::packet;
+    case DLT_EN10MB:
+      return Kind::ethernet;
+    case DLT_LINUX_SLL:
+      return Kind::cooked;
+    case DLT_LINUX_SLL2:
+      return Kind::cooked_v2;
+    case DLT_RAW:
+    case DLT_IPV4:
+    case DLT_IPV6:
+      return Kind::ip;
+    default:
+      return std::nullopt;
+  }
+}
+
 }  // namespace
 
 CaptureReader::CaptureReader(const std::string& path)
     : name_(path == "-" ? "standard input" : path),
-      file_buffer_(kFileBufferBytes),
       file_(path == "-" ? fdopen(dup(STDIN_FILENO), "rb") : std::fopen(path.c_str(), "rb"),
             std::fclose),
       pcap_(nullptr, pcap_close) {
   if (!file_) fail(std::strerror(errno));
-  std::setvbuf(file_.get(), file_buffer_.data(), _IOFBF, file_buffer_.size());
-  // libpcap reads twice for each packet, and the stream's lock would cost more than both CRCs.
-  __fsetlocking(file_.get(), FSETLOCKING_BYCALLER);
-  const std::vector<std::uint8_t> magic = peek_magic(file_.get());
-  if (std::ferror(file_.get())) fail(std::strerror(errno));
-  if (magic.empty()) fail("the file is empty");
+  std::vector<std::uint8_t> magic = start_reading(file_buffer_);
+  if (is_gzip_magic(magic)) {
+    file_ = gzip_.emplace(std::move(file_)).open();
+    magic = start_reading(gzip_buffer_);
+  }
   if (is_pcap_magic(magic)) {
     open_pcap();
   } else {
@@ -63,19 +85,33 @@ CaptureReader::CaptureReader(const std::string& path)
   }
 }
 
+std::vector<std::uint8_t> CaptureReader::start_reading(std::vector<char>& buffer) {
+  buffer.resize(kFileBufferBytes);
+  std::setvbuf(file_.get(), buffer.data(), _IOFBF, buffer.size());
+  // libpcap reads twice for each packet, and the stream's lock would cost more than both CRCs.
+  __fsetlocking(file_.get(), FSETLOCKING_BYCALLER);
+  std::vector<std::uint8_t> magic = peek_magic(file_.get());
+  fail_if_unreadable(file_.get(), "");
+  if (magic.empty()) fail("the file is empty");
+  return magic;
+}
+
 void CaptureReader::open_pcap() {
   char error[PCAP_ERRBUF_SIZE];
   pcap_.reset(
       pcap_fopen_offline_with_tstamp_precision(file_.get(), PCAP_TSTAMP_PRECISION_NANO, error));
+  if (!pcap_) fail_if_unreadable(file_.get(), "");
   if (!pcap_) fail(std::feof(file_.get()) ? "the file is cut off in its header" : error);
   std::ignore = file_.release();
 
   const int link_type = pcap_datalink(pcap_.get());
   holds_erf_ = link_type == DLT_ERF;
-  if (link_type == DLT_EN10MB) kind_ = Kind::ethernet;
-  if (holds_erf_ || link_type == DLT_INFINIBAND || link_type == DLT_EN10MB) return;
-  fail(std::string("the capture holds ") + pcap_datalink_val_to_description_or_dlt(link_type) +
-       ", not native InfiniBand (link type 197 or 247) or Ethernet");
+  const std::optional<Kind> kind = kind_of_link(link_type);
+  if (!kind) {
+    fail(std::string("the capture holds ") + pcap_datalink_val_to_description_or_dlt(link_type) +
+         ", not native InfiniBand (link type 197 or 247), Ethernet, Linux cooked frames or raw IP");
+  }
+  kind_ = *kind;
 }
 
 std::optional<Record> CaptureReader::next() {
@@ -107,17 +143,17 @@ std::optional<Record> CaptureReader::next_from_erf() {
     erf_record_.resize(end);
     return start + std::fread(erf_record_.data() + start, 1, end - start, file_.get());
   };
-  // Without a magic number, a file that breaks before any InfiniBand was hardly ERF at all.
+  // Without a magic number, a file that breaks before any traffic was hardly ERF at all.
   const auto require = [&](bool condition) {
     if (condition) return;
-    if (!seen_infiniband_) fail(kNotACapture);
+    if (!seen_traffic_ && !std::ferror(file_.get())) fail(kNotACapture);
     fail_in_record("not an ERF header");
   };
 
   const std::size_t header_bytes = read_up_to(0, erf::kHeaderBytes);
   if (header_bytes == 0 && std::feof(file_.get())) return std::nullopt;
   require(header_bytes == erf::kHeaderBytes && erf::is_plausible(erf::Header(erf_record_)));
-  seen_infiniband_ = seen_infiniband_ || erf::unwrap(erf_record_).kind != Kind::other;
+  seen_traffic_ = seen_traffic_ || erf::unwrap(erf_record_).kind != Kind::other;
   const std::size_t record_bytes = erf::record_bytes(erf::Header(erf_record_));
   require(read_up_to(erf::kHeaderBytes, record_bytes) == record_bytes);
   ++records_;
@@ -126,11 +162,16 @@ std::optional<Record> CaptureReader::next_from_erf() {
 
 void CaptureReader::fail(const std::string& cause) const { throw InputError(name_ + ": " + cause); }
 
+void CaptureReader::fail_if_unreadable(std::FILE* file, const std::string& place) const {
+  if (std::ferror(file)) fail(place + (gzip_ ? gzip_->error() : std::strerror(errno)));
+}
+
 void CaptureReader::fail_in_record(const std::string& damage) const {
   std::FILE* const file = pcap_ ? pcap_file(pcap_.get()) : file_.get();
   const std::string record = "record " + std::to_string(records_ + 1);
+  fail_if_unreadable(file, "cannot read " + record + ": ");
   if (std::feof(file)) fail("the file is cut off in " + record);
-  fail("cannot read " + record + ": " + (std::ferror(file) ? std::strerror(errno) : damage));
+  fail("cannot read " + record + ": " + damage);
 }
 
 }  // namespace lemni::capture

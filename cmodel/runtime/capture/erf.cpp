@@ -12,6 +12,8 @@ constexpr std::size_t kFlagsAt = 9;
 constexpr std::size_t kRecordLengthAt = 10;
 constexpr std::size_t kWireLengthAt = 14;
 
+constexpr std::uint8_t kEthernetTypes[] = {2, 11, 16, 20};  // plain, and with colours or hashes
+constexpr std::size_t kEthernetPadBytes = 2;
 constexpr std::uint8_t kTypePacket = 21;
 constexpr std::uint8_t kTypeFlowControl = 25;
 constexpr std::uint8_t kLastTrafficType = 29;
@@ -46,6 +48,7 @@ unsigned type_of(Header header) { return header[kTypeAt] & ~kExtensionFollows; }
 
 Kind kind_of(Header header) {
   if (type_of(header) == kTypePacket) return Kind::packet;
+  if (std::ranges::count(kEthernetTypes, type_of(header)) != 0) return Kind::ethernet;
   return type_of(header) == kTypeFlowControl ? Kind::flow_control : Kind::other;
 }
 
@@ -65,10 +68,12 @@ Record unwrap(std::span<const std::uint8_t> bytes) {
     more = bytes[start] & kExtensionFollows;
     start = std::min(start + kExtensionBytes, bytes.size());
   }
+  const Kind kind = kind_of(header);
+  if (kind == Kind::ethernet) start = std::min(start + kEthernetPadBytes, bytes.size());
   // Taps round the record length up, with or without storing the padding, so it says nothing about
   // where the packet ends.
   const std::size_t wire_length = load_length(&header[kWireLengthAt]);
-  return {.kind = kind_of(header),
+  return {.kind = kind,
           .bytes = bytes.subspan(start, std::min(wire_length, bytes.size() - start)),
           .wire_length = wire_length,
           .time_ns = load_time_ns(header.data()),

@@ -14,6 +14,9 @@ enum class Kind : std::uint8_t {
   flow_control,  // six bytes, LPCRC included, and perhaps padding
   other,         // not InfiniBand
   ethernet,      // a frame of any kind, RoCE or not
+  cooked,        // the same under Linux's header in place of Ethernet's, as from `tcpdump -i any`
+  cooked_v2,
+  ip,  // the same from the IP header on
 };
 
 struct Record {
@@ -23,6 +26,7 @@ struct Record {
   std::uint64_t time_ns = 0;  // since 1970
   unsigned direction = 0;     // the capturing port, 0 to 3; 0 where the format has none
 
+  bool is_frame() const { return kind >= Kind::ethernet; }
   /// False if the capture's snap length cut the end off.
   bool is_whole() const { return bytes.size() == wire_length; }
 };

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cmodel/runtime/capture/capture_reader.hpp"
+#include "cmodel/runtime/capture/other_traffic.hpp"
 #include "lemni/check/monitor.hpp"
 #include "lemni/common/error.hpp"
 #include "tb/tools/check/roce_check.hpp"
@@ -16,12 +17,26 @@ namespace {
 
 using check::Topic;
 
-std::string summary_text(const check::Summary& summary, std::uint64_t skipped) {
+/// The records that the monitor did not get, or did not get whole.
+struct Unchecked {
+  std::uint64_t other = 0;
+  std::uint64_t cut = 0;
+  capture::OtherTraffic traffic;
+};
+
+std::string summary_text(const check::Summary& summary, const Unchecked& unchecked) {
   std::string text = fmt::format(
       "{} packets, {} flow-control packets, {} connected queue pairs\n"
       "{} responses checked against their requests, {} on their own\n",
       summary.packets, summary.flow_control, summary.queue_pairs, summary.paired, summary.unpaired);
-  if (skipped != 0) text += fmt::format("{} records of other traffic skipped\n", skipped);
+  if (unchecked.other != 0) {
+    text += fmt::format("{} records of other traffic skipped\n", unchecked.other);
+  }
+  if (unchecked.cut != 0) {
+    text +=
+        fmt::format("{} packets are cut, so their CRCs are not checked; {} too short to follow\n",
+                    unchecked.cut, summary.too_short);
+  }
   for (int i = 0; i < check::kTopics; ++i) {
     const auto topic = static_cast<Topic>(i);
     if (summary.count(topic) == 0) continue;
@@ -36,11 +51,13 @@ std::string summary_text(const check::Summary& summary, std::uint64_t skipped) {
 }
 
 /// The members that follow the list of findings, and the closing brace.
-std::string summary_json(const check::Summary& summary, std::uint64_t skipped,
+std::string summary_json(const check::Summary& summary, const Unchecked& unchecked,
                          const std::string& error) {
   nlohmann::ordered_json json{{"packets", summary.packets},
                               {"flow_control", summary.flow_control},
-                              {"other", skipped},
+                              {"other", unchecked.other},
+                              {"cut", unchecked.cut},
+                              {"too_short", summary.too_short},
                               {"queue_pairs", summary.queue_pairs},
                               {"paired_responses", summary.paired},
                               {"unpaired_responses", summary.unpaired},
@@ -75,12 +92,10 @@ class FindingList {
     listed_any_ = true;
   }
 
-  void skip() { ++skipped_; }
-
-  void finish(const check::Summary& summary, const std::string& error) {
+  void finish(const check::Summary& summary, const Unchecked& unchecked, const std::string& error) {
     const std::string text = options_.json
-                                 ? "\n],\n" + summary_json(summary, skipped_, error)
-                                 : (listed_any_ ? "\n" : "") + summary_text(summary, skipped_);
+                                 ? "\n],\n" + summary_json(summary, unchecked, error)
+                                 : (listed_any_ ? "\n" : "") + summary_text(summary, unchecked);
     if (std::fputs(text.c_str(), out_) >= 0 && std::fflush(out_) == 0) return;
     throw InputError(std::string("cannot write the report: ") + std::strerror(errno));
   }
@@ -89,8 +104,35 @@ class FindingList {
   const CheckOptions options_;
   std::FILE* const out_;
   bool listed_any_ = false;
-  std::uint64_t skipped_ = 0;
 };
+
+void follow_records(capture::CaptureReader& reader, check::Monitor& monitor, Unchecked& unchecked) {
+  RoceCheck roce;
+  capture::Unwrapped found;
+  const auto skip = [&](std::string_view what) {
+    ++unchecked.other;
+    if (monitor.summary().checked() == 0) unchecked.traffic.add(what);
+  };
+  for (std::uint64_t number = 1; const auto record = reader.next(); ++number) {
+    const check::Sighting sighting{number, record->time_ns, record->direction};
+    if (record->kind == capture::Kind::packet) {
+      unchecked.cut += !record->is_whole();
+      monitor.packet(record->bytes, sighting, record->wire_length);
+    } else if (record->kind == capture::Kind::flow_control) {
+      monitor.flow_control(record->bytes, sighting, record->wire_length);
+    } else if (record->kind == capture::Kind::other) {
+      skip("");
+    } else if (capture::unwrap(*record, found); found.frame.is_roce()) {
+      unchecked.cut += found.is_cut();
+      roce.frame(found, sighting, monitor);
+    } else {
+      if (found.is_cut_too_short()) monitor.unreadable();
+      skip(found.other);
+    }
+  }
+  if (monitor.summary().checked() != 0) return;
+  reader.fail(unchecked.traffic.why_nothing_was_checked(monitor.summary().too_short));
+}
 
 }  // namespace
 
@@ -100,23 +142,14 @@ check::Summary check_capture(const std::string& path, const CheckOptions& option
   check::Monitor::Options watching{.tap_loses_packets = options.lossy_tap};
   if (!options.summary) watching.report = [&](const check::Finding& found) { list.add(found); };
   check::Monitor monitor(watching);
-  RoceCheck roce;
+  Unchecked unchecked;
   try {
-    for (std::uint64_t number = 1; const auto record = reader.next(); ++number) {
-      const check::Sighting sighting{number, record->time_ns, record->direction};
-      if (record->kind == capture::Kind::packet) {
-        monitor.packet(record->bytes, sighting, record->wire_length);
-      } else if (record->kind == capture::Kind::flow_control) {
-        monitor.flow_control(record->bytes, sighting);
-      } else if (record->kind == capture::Kind::other || !roce.frame(*record, sighting, monitor)) {
-        list.skip();
-      }
-    }
+    follow_records(reader, monitor, unchecked);
   } catch (const InputError& error) {
-    list.finish(monitor.summary(), error.what());
+    list.finish(monitor.summary(), unchecked, error.what());
     throw;
   }
-  list.finish(monitor.summary(), "");
+  list.finish(monitor.summary(), unchecked, "");
   return monitor.summary();
 }
 

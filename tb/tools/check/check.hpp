@@ -16,7 +16,8 @@ struct CheckOptions {
 };
 
 /// Lists the findings, then the totals. If the file is cut off or damaged, finishes the report for
-/// the records before that place and then throws InputError.
+/// the records before that place and then throws InputError. It does the same if no packet could be
+/// checked.
 check::Summary check_capture(const std::string& path, const CheckOptions& options, std::FILE* out);
 
 }  // namespace lemni::decode

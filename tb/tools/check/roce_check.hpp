@@ -4,8 +4,9 @@
 #include <cstdint>
 #include <map>
 #include <utility>
+#include <vector>
 
-#include "cmodel/runtime/capture/record.hpp"
+#include "cmodel/runtime/capture/unwrap.hpp"
 #include "lemni/check/monitor.hpp"
 #include "lemni/roce/frame.hpp"
 
@@ -13,14 +14,18 @@ namespace lemni::decode {
 
 class RoceCheck {
  public:
-  /// False if the frame is not RoCE. Throws InputError once every unicast LID names an address.
-  bool frame(const capture::Record& record, const check::Sighting& sighting,
+  /// Takes a frame that is RoCE. Throws InputError once every unicast LID names an address.
+  void frame(const capture::Unwrapped& found, const check::Sighting& sighting,
              check::Monitor& monitor);
 
  private:
-  link::Lid lid_of(const roce::Frame& frame, const roce::Ip& ip);
+  std::uint32_t network_of(const capture::Unwrapped& found);
+  link::Lid lid_of(std::uint32_t network, const roce::Ip& ip);
 
-  std::map<std::pair<std::uint16_t, roce::Ip>, link::Lid> lids_;  // by VLAN and address
+  /// The same address under other tags or in another tunnel is another port, or a second copy.
+  std::map<std::vector<std::uint32_t>, std::uint32_t> networks_;
+  std::vector<std::uint32_t> ids_;
+  std::map<std::pair<std::uint32_t, roce::Ip>, link::Lid> lids_;  // by network and address
   roce::Bytes packet_;
 };
 

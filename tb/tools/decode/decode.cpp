@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cmodel/runtime/capture/capture_reader.hpp"
+#include "cmodel/runtime/capture/other_traffic.hpp"
 #include "lemni/common/error.hpp"
 #include "tb/tools/decode/formats.hpp"
 
@@ -26,9 +27,16 @@ class Report {
     if (totals_.records() == 0) start_ns_ = record.time_ns;
     const std::uint64_t failures = totals_.failures();
     totals_.add(dissection);
+    if (totals_.checked() == 0) [[unlikely]] {
+      note_unchecked(dissection);
+    }
     if (options_.summary || (options_.bad_only && totals_.failures() == failures)) return;
     list(dissection);
     if (end_ - buffer_.data() > batch_bytes_) flush();
+  }
+
+  void require_a_verdict(const capture::CaptureReader& reader) const {
+    if (totals_.checked() == 0) reader.fail(other_.why_nothing_was_checked(totals_.not_checked));
   }
 
   Totals finish(const std::string& error) {
@@ -40,6 +48,13 @@ class Report {
 
  private:
   static constexpr std::ptrdiff_t kBatchBytes = 1 << 16;
+
+  void note_unchecked(const Dissection& dissection) {
+    if (dissection.record.kind == capture::Kind::other) other_.add("");
+    if (dissection.frame != nullptr && !dissection.frame->is_roce()) {
+      other_.add(dissection.unwrapped->other);
+    }
+  }
 
   void list(const Dissection& dissection) {
     if (options_.json) {
@@ -71,6 +86,7 @@ class Report {
   char* end_ = buffer_.data();
   FrameSpace space_;
   Totals totals_;
+  capture::OtherTraffic other_;
   std::uint64_t start_ns_ = 0;
   bool listed_any_ = false;
 };
@@ -82,6 +98,7 @@ Totals decode_capture(const std::string& path, const Options& options, std::FILE
   Report report(options, out);
   try {
     while (const auto record = reader.next()) report.add(*record);
+    report.require_a_verdict(reader);
   } catch (const InputError& error) {
     report.finish(error.what());
     throw;

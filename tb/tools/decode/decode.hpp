@@ -16,7 +16,8 @@ struct Options {
 };
 
 /// Lists the records, then the totals. If the file is cut off or damaged, finishes the report for
-/// the records before that place and then throws InputError.
+/// the records before that place and then throws InputError. It does the same if no packet could be
+/// checked.
 Totals decode_capture(const std::string& path, const Options& options, std::FILE* out);
 
 }  // namespace lemni::decode

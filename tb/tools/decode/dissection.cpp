@@ -75,8 +75,9 @@ void judge_roce(Dissection& dissection, const roce::Frame& frame, roce::Bytes& t
 }
 
 [[gnu::noinline]] void judge_frame(Dissection& dissection, FrameSpace& space) {
-  const roce::Frame& frame = space.frame =
-      roce::parse(dissection.record.bytes, dissection.record.wire_length);
+  capture::unwrap(dissection.record, space.unwrapped);
+  const roce::Frame& frame = space.unwrapped.frame;
+  dissection.unwrapped = &space.unwrapped;
   dissection.frame = &frame;
   dissection.kind = frame.is_roce()                         ? Kind::packet
                     : frame.carries == roce::Carries::pause ? Kind::flow_control
@@ -94,7 +95,7 @@ std::string_view Dissection::operation() const {
 
 Dissection::Dissection(const capture::Record& captured, FrameSpace& space)
     : record(captured), kind(captured.kind) {
-  if (record.kind == Kind::ethernet) judge_frame(*this, space);
+  if (record.is_frame()) judge_frame(*this, space);
   if (record.kind == Kind::packet) judge_packet(*this);
   if (record.kind == Kind::flow_control) judge_flow_control(*this);
 }
@@ -114,8 +115,9 @@ void Totals::add(const Dissection& dissection) {
   lpcrc_ok += dissection.lpcrc == Verdict::ok;
   lpcrc_bad += dissection.lpcrc == Verdict::bad;
   malformed += dissection.malformed != nullptr;
-  not_checked += dissection.malformed == nullptr && !record.is_whole() &&
-                 (dissection.frame == nullptr || dissection.icrc == Verdict::not_checked);
+  not_checked +=
+      dissection.malformed == nullptr &&
+      (dissection.frame == nullptr ? !record.is_whole() : dissection.icrc == Verdict::not_checked);
 }
 
 }  // namespace lemni::decode

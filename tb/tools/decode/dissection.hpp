@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "cmodel/runtime/capture/record.hpp"
+#include "cmodel/runtime/capture/unwrap.hpp"
 #include "lemni/link/packet.hpp"
 #include "lemni/link/reduction_header.hpp"
 #include "lemni/roce/frame.hpp"
@@ -26,7 +26,7 @@ constexpr std::string_view to_string(Verdict verdict) {
 
 /// Room for what only Ethernet needs, so that InfiniBand does not pay to clear it.
 struct FrameSpace {
-  roce::Frame frame;
+  capture::Unwrapped unwrapped;
   roce::Bytes packet;
 };
 
@@ -37,7 +37,7 @@ struct Dissection {
   /// Calls visit(name, header) for each header of a frame that comes before the BTH or the GRH.
   void for_each_frame_header(auto&& visit) const {
     if (frame == nullptr) return;
-    visit("ethernet", frame->ethernet);
+    if (unwrapped->has_ethernet) visit("ethernet", frame->ethernet);
     if (frame->vlan) visit("vlan", *frame->vlan);
     if (frame->carries == roce::Carries::pause) visit("pause", frame->pause);
     if (frame->carries == roce::Carries::ipv4) visit("ipv4", frame->ipv4);
@@ -58,7 +58,8 @@ struct Dissection {
 
   const capture::Record& record;
   capture::Kind kind;  // of a frame: RoCE is a packet, and a pause is flow control
-  const roce::Frame* frame = nullptr;
+  const capture::Unwrapped* unwrapped = nullptr;
+  const roce::Frame* frame = nullptr;  // within `unwrapped`
   link::Packet packet;
   std::optional<link::FlowControl> flow_control;
   const char* malformed = nullptr;  // the reason, if it is
@@ -81,6 +82,7 @@ struct Totals {
 
   void add(const Dissection& dissection);
   std::uint64_t records() const { return packets + flow_control + other; }
+  std::uint64_t checked() const { return icrc_ok + vcrc_ok + lpcrc_ok + failures(); }
   std::uint64_t failures() const { return icrc_bad + vcrc_bad + lpcrc_bad + malformed; }
 };
 

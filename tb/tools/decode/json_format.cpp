@@ -54,6 +54,12 @@ void put_crc(Cursor& out, std::string_view name, Verdict verdict,
 
 [[gnu::noinline]] char* put_frame(char* start, const Dissection& dissection) {
   Cursor out(start);
+  const auto& wrappers = dissection.unwrapped->wrappers;
+  for (const capture::Wrapper& wrapper : wrappers) {
+    out << (&wrapper == &wrappers.front() ? ",\"wrappers\":[" : ",") << "{\"name\":\""
+        << wrapper.name << "\",\"id\":" << wrapper.id
+        << (&wrapper == &wrappers.back() ? "}]" : "}");
+  }
   dissection.for_each_frame_header(
       [&](std::string_view name, const auto& header) { put_header(out, header, name); });
   if (is_checked(dissection.icrc))

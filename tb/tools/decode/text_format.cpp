@@ -35,8 +35,14 @@ void put_header(Cursor& out, const H& header, bool with_reserved,
   });
 }
 
-[[gnu::noinline]] char* put_frame_line(char* start, const roce::Frame& frame) {
+[[gnu::noinline]] char* put_frame_line(char* start, const capture::Unwrapped& unwrapped) {
+  const roce::Frame& frame = unwrapped.frame;
   Cursor out(start);
+  for (const capture::Wrapper& wrapper : unwrapped.wrappers) {
+    out << "  [" << wrapper.name;
+    if (wrapper.id != 0) out << " " << wrapper.id;
+    out << "]";
+  }
   if (!frame.is_roce()) {
     put_header(out << "  " << frame.ethernet.source << "  ", frame.pause, false);
     return out.end();
@@ -58,7 +64,7 @@ void put_packet(Cursor& out, const Dissection& dissection) {
   if (packet.present.has(Header::lrh)) {
     out << "  LID " << h.lrh.slid.value << " > " << h.lrh.dlid.value << "  VL " << h.lrh.vl.value;
   } else if (dissection.frame != nullptr) {
-    out = Cursor(put_frame_line(out.end(), *dissection.frame));
+    out = Cursor(put_frame_line(out.end(), *dissection.unwrapped));
   }
   if (packet.present.has(Header::grh)) out << "  " << h.grh.sgid << " > " << h.grh.dgid;
   if (h.lrh.lnh == link::Lnh::raw_ipv6) out << "  raw IPv6";
@@ -148,7 +154,8 @@ std::string totals_text(const Totals& totals) {
   }
   if (totals.malformed != 0) text += fmt::format("{} malformed\n", totals.malformed);
   if (totals.not_checked != 0) {
-    text += fmt::format("{} not checked: cut by the snap length\n", totals.not_checked);
+    text += fmt::format("{} not checked: cut by the snap length or on the way to the tap\n",
+                        totals.not_checked);
   }
   if (totals.other != 0) text += fmt::format("{} not InfiniBand or RoCE\n", totals.other);
   return text;
