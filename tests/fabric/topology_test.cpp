@@ -7,6 +7,7 @@
 
 #include "lemni/common/error.hpp"
 #include "lemni/common/random.hpp"
+#include "lemni/common/text_file.hpp"
 #include "support/environment.hpp"
 #include "tests/support/text.hpp"
 
@@ -44,6 +45,25 @@ CA     3  2 0x0000000000000202 4x QDR - SW     1  2 0x0000000000000011 ( 'birch 
 CA     2  1 0x0000000000000101 4x DDR - SW     1  1 0x0000000000000011 ( 'alder's' - 'top' )
 )";
 
+const std::string kLinks = R"x(CA: birch HCA-1:
+      0x0000000000000202      3    2[  ] ==( 1X           2.5 Gbps Active/  LinkUp)==>       1    5[ 2] "rack 1: "top"" ( Could be 4X )
+Switch: 0x0000000000000012 rack 1: "top":
+           1    1[  ] ==( 4X 10.0 Gbps (FDR10) Active/  LinkUp) (HOQ:16 VL_Stall:7)==>       2    1[  ] "alder (a) #1" ( )
+           1    2[  ] ==(                Down/ Polling)==>             [  ] "" ( )
+           1    5[ 2] ==( 1X           2.5 Gbps Active/  LinkUp)==>       3    2[  ] "birch HCA-1" ( Could be 4X )
+           1    6[  ] ==( 4X      25.78125 Gbps Initialize/  LinkUp)==>      "Port not available"
+CA: alder (a) #1:
+      0x0000000000000101      2    1[  ] ==( 4X 10.0 Gbps (FDR10) Active/  LinkUp)==>       1    1[  ] "rack 1: "top"" ( )
+)x";
+
+const std::string kLinkLines =
+    R"x(0x0000000000000202 "                   birch HCA-1"      0    2[  ] ==( 2X        53.125 Gbps Active/  LinkUp)==>  0x0000000000000012      0    5[  ] "top" ( )
+0x0000000000000012 "                           top"      0    1[  ] ==( 4X        106.25 Gbps Active/  LinkUp)==>  0x0000000000000101      0    1[  ] "alder" ( )
+0x0000000000000012 "                           top"      0    5[  ] ==( 2X        53.125 Gbps Active/  LinkUp)==>  0x0000000000000202      0    2[  ] "birch HCA-1" ( )
+0x0000000000000012 "                           top"      0    6[  ] ==(                Down/ Polling)==>             [  ] "" ( )
+0x0000000000000101 "                         alder"      0    1[  ] ==( 4X        106.25 Gbps Active/  LinkUp)==>  0x0000000000000012      0    1[  ] "top" ( )
+)x";
+
 using test::replaced;
 
 std::set<std::string> cables_of(const Topology& topology) {
@@ -53,6 +73,24 @@ std::set<std::string> cables_of(const Topology& topology) {
                   to_string(cable.mode.width) + to_string(cable.mode.speed));
   }
   return cables;
+}
+
+std::set<std::string> cables_in(const std::string& text) {
+  return cables_of(parse_ibnetdiscover(text, "f"));
+}
+
+/// As a terminal breaks lines, or as a mail program does.
+std::string wrapped(const std::string& text, std::size_t width, bool at_blanks) {
+  std::string result;
+  for (std::string_view line : split_lines(text)) {
+    while (line.size() > width) {
+      const std::size_t end = at_blanks ? line.rfind(' ', width) : width;
+      result += std::string(line.substr(0, end)) + "\n";
+      line.remove_prefix(end + at_blanks);
+    }
+    result += std::string(line) + "\n";
+  }
+  return result;
 }
 
 int switches_of(const Topology& topology) {
@@ -79,7 +117,7 @@ TEST(Ibnetdiscover, TheFormWithARowForEachPortKeepsUnpluggedPorts) {
 
 TEST(Ibnetdiscover, HowTheFileWasSavedMakesNoDifference) {
   const os::ScratchFolder folder;
-  for (const std::string& clean : {kPlain, kRows}) {
+  for (const std::string& clean : {kPlain, kRows, kLinks, kLinkLines}) {
     for (const std::string& saved :
          {"\xef\xbb\xbf" + clean, replaced(clean, "\n", "\r\n"), replaced(clean, "\n", "\r"),
           replaced(clean, "\n", " \n\n  "), replaced(clean, "\t", "    "),
@@ -91,6 +129,142 @@ TEST(Ibnetdiscover, HowTheFileWasSavedMakesNoDifference) {
                 cables_of(parse_ibnetdiscover(clean, "f")))
           << saved;
     }
+  }
+}
+
+TEST(TerminalLog, PromptsColoursWarningsAndOtherCommandsMakeNoDifference) {
+  for (const std::string& clean : {kPlain, kRows, kLinks, kLinkLines}) {
+    for (const std::string& log :
+         {"admin> ibnetdiscover\n" + clean + "admin> ", clean + "logout\nConnection closed.\n",
+          "\x1b]0;me@login\a\x1b[01;32mme@login\x1b[0m:~$ ibx\b \bnet\r\n\x1b[?2004l\r" +
+              replaced(clean, "\n", "\x1b[K\r\r\n") +
+              "\x1b[?2004h[root@login ~]# ibstat\nCA 'mlx5_0'\n\tNode GUID: 0x2c9\n[1]+  Done\n",
+          replaced(clean, "\n",
+                   "\nsrc/query_smp.c:197; umad (DR path slid 0; dlid 0; 0,1) bad status 110\n"),
+          replaced(clean, "\n", "\n --More-- \r          \r"), replaced(clean, "\t", ""),
+          replaced(clean, " ", "\xc2\xa0")}) {
+      EXPECT_EQ(cables_in(log), cables_in(clean)) << log;
+    }
+  }
+}
+
+TEST(TerminalLog, WrappedLinesAreJoinedAtAnyWidth) {
+  for (const std::string& clean : {replaced(kPlain, "\t", "        "), kRows, kLinks, kLinkLines}) {
+    for (std::size_t width = 72; width < 170; ++width) {
+      for (const bool at_blanks : {false, true}) {
+        const std::string log = wrapped(clean, width, at_blanks) + "admin> ";
+        std::set<std::string> cables;
+        EXPECT_NO_THROW(cables = cables_in(log));
+        ASSERT_EQ(cables, cables_in(clean)) << width << "\n" << log;
+      }
+    }
+  }
+}
+
+TEST(TerminalLog, ALineThatIsLostCutOrDamagedNeverGivesOtherCables) {
+  const auto ends_of = [](const std::string& text) {
+    std::set<std::tuple<int, int, phy::Speed, phy::Width>> ends;
+    for (const Cable& cable : parse_ibnetdiscover(text, "f").cables) {
+      ends.insert({std::min(cable.a.port, cable.b.port), std::max(cable.a.port, cable.b.port),
+                   cable.mode.speed, cable.mode.width});
+    }
+    return ends;
+  };
+  for (const std::string& clean : {kPlain, kRows, kLinks, kLinkLines}) {
+    for (std::size_t at = 0; at < clean.size(); ++at) {
+      for (const std::string& text :
+           {clean.substr(0, at), clean.substr(0, at) + clean.substr(clean.find('\n', at)),
+            clean.substr(0, clean.rfind('\n', at) + 1) + clean.substr(at)}) {
+        try {
+          ASSERT_EQ(ends_of(text), ends_of(clean)) << text;
+        } catch (const InputError& error) {
+          ASSERT_THAT(error.what(), testing::StartsWith("f:"));
+        }
+      }
+    }
+  }
+  EXPECT_THROW(cables_in(kPlain.substr(0, kPlain.rfind(" 1\" lid"))), InputError);
+}
+
+TEST(Iblinkinfo, BothLayoutsGiveNodesCablesAndRates) {
+  const Topology topology = parse_ibnetdiscover(kLinks, "f");
+  EXPECT_THAT(cables_of(topology),
+              testing::ElementsAre("birch HCA-1:2 rack 1: \"top\":5 1xSDR",
+                                   "rack 1: \"top\":1 alder (a) #1:1 4xFDR10"));
+  EXPECT_EQ(std::tuple(topology.nodes[1].guid, topology.nodes[1].ports(),
+                       topology.nodes[0].port_guids[2]),
+            std::tuple(0x12, 6, 0x202));
+  EXPECT_EQ(topology.home, (Endpoint{2, 1}));
+  EXPECT_THAT(cables_in(kLinkLines),
+              testing::ElementsAre("birch HCA-1:2 top:5 2xHDR", "top:1 alder:1 4xNDR"));
+  EXPECT_EQ(switches_of(parse_ibnetdiscover(kLinkLines, "f")), 1);
+}
+
+TEST(Iblinkinfo, AListingOfSwitchesAloneGivesTheirAdaptersButNoLostSwitch) {
+  const std::size_t start = kLinks.find("Switch:");
+  const std::string alone = kLinks.substr(start, kLinks.find("CA: alder") - start);
+  EXPECT_EQ(parse_ibnetdiscover(alone, "f").adapter_ports().size(), 2);
+  EXPECT_THAT([&] { cables_in(replaced(alone, "3    2[", "3   17[")); },
+              ThrowsMessage<InputError>(HasSubstr("cut short")));
+}
+
+TEST(Ibsim, OptionsGiveTheBestRateThatBothEndsHaveEnabled) {
+  const auto rate = [](const std::string& before, const std::string& near, const std::string& far) {
+    const phy::Mode mode = parse_ibnetdiscover(before + "\nSwitch 4 \"edge\"\n[1] \"a\"" + near +
+                                                   "\nHca 1 \"a\"\n[1] \"edge\"[1] " + far,
+                                               "f")
+                               .cables.at(0)
+                               .mode;
+    return to_string(mode.width) + to_string(mode.speed);
+  };
+  EXPECT_EQ(rate("", "", ""), "4xEDR");
+  EXPECT_EQ(rate("", "[1] w=1", ""), "1xEDR");
+  EXPECT_EQ(rate("", "[1] w=11 s=7", "w=0x3 s=3 # slow"), "4xDDR");
+  EXPECT_EQ(rate("", "[1] w=16 e=7", "e=15"), "2xHDR");
+  EXPECT_EQ(rate("", "[1] 4xDDR", ""), "4xDDR");
+  EXPECT_EQ(rate("width=8\nspeed=4", "[1]", ""), "12xQDR");
+  for (const char* wrong : {"[1] w=32", "[1] w=0", "[1] w=2", "[1] w=", "[1] s=1x", "[1] fast"}) {
+    EXPECT_THROW(rate("", wrong, "w=1"), InputError) << wrong;
+  }
+  EXPECT_THAT([&] { rate("include \"more\"", "", ""); },
+              ThrowsMessage<InputError>(HasSubstr("are not read")));
+}
+
+TEST(Ibnetdiscover, AGuidInANameIsKeptAndNoneThatIsMadeUpRepeatsIt) {
+  const Topology topology = parse_ibnetdiscover(R"(Switch 4 "S-024c454d80000002"
+[1] "H-024c454d80000001"[1](24c454d80000003)
+[2] "H-1"[1]
+Ca 2 "H-024c454d80000001"
+Ca 1 "H-1" # no description)",
+                                                "f");
+  EXPECT_EQ(topology.nodes[0].guid, 0x024c454d80000002);
+  EXPECT_EQ(topology.nodes[1].guid, 0x024c454d80000001);
+  EXPECT_EQ(topology.nodes[1].port_guids[2], 0x024c454d80000004);
+  EXPECT_EQ(topology.nodes[2].guid, 0x024c454d80000005);
+  EXPECT_EQ(topology.nodes[2].description, "H-1");
+}
+
+TEST(Ibnetdiscover, WhatEachToolPrintsInsideARunGivesTheSameFabric) {
+  const os::ScratchFolder folder;
+  os::write_file(folder / "net",
+                 "Switch 4 \"it's #1\"\n[1] \"alder\"[1] # 1xDDR\n[3] \"birch\"[2] # 2xHDR\nCa 2 "
+                 "\"alder\"\nCa 2 \"birch\"\n");
+  ASSERT_EQ(
+      test::run_lemni({"run", folder / "net", "--", "sh", "-c",
+                       R"(cd "$0"; ibnetdiscover >0; ibnetdiscover -p >1; ibnetdiscover -fg >2;
+                                iblinkinfo >3; iblinkinfo -lp >4; iblinkinfo --switches-only >5)",
+                       folder.path()})
+          .status,
+      0);
+  const auto unordered = [](Topology topology) {
+    for (Cable& cable : topology.cables) {
+      if (topology.nodes[cable.b.node].is_switch()) std::swap(cable.a, cable.b);
+    }
+    return cables_of(topology);
+  };
+  for (const char* file : {"0", "1", "2", "3", "4", "5"}) {
+    EXPECT_EQ(unordered(load_topology(folder / file)), cables_of(load_topology(folder / "net")))
+        << file;
   }
 }
 
@@ -123,7 +297,7 @@ TEST(Ibnetdiscover, ADamagedFileIsRefusedOrGivesCablesBetweenPortsThatExist) {
   Random random(1);
   int refused = 0;
   for (int round = 0; round < 4000; ++round) {
-    std::string text = round % 2 == 0 ? kPlain : kRows;
+    std::string text = std::array{kPlain, kRows, kLinks, kLinkLines}[round % 4];
     text.replace(random.below(text.size()), random.below(3), random.below(2),
                  "019[]()\"'# \nx"[random.below(13)]);
     try {

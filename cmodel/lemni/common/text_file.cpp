@@ -11,6 +11,21 @@
 #include "lemni/common/error.hpp"
 
 namespace lemni {
+namespace {
+
+/// The size of the ECMA-48 sequence that `text` starts with. None reaches past its line.
+std::size_t escape_size(std::string_view text) {
+  const char kind = text.size() > 1 ? text[1] : '\0';
+  const auto is_within = [&](char c) {
+    if (kind == ']') return static_cast<unsigned char>(c) >= ' ';
+    return c >= ' ' && c < (kind == '[' ? '@' : '0');
+  };
+  std::size_t size = kind == '[' || kind == ']' ? 2 : 1;
+  while (size < text.size() && is_within(text[size])) ++size;
+  return size + (size < text.size() && text[size] >= ' ');
+}
+
+}  // namespace
 
 void read_text_in_pieces(const std::string& path,
                          const std::function<void(std::string_view)>& take) {
@@ -39,6 +54,17 @@ std::string read_text(const std::string& path, std::size_t most_mib) {
     throw InputError(fmt::format("{} is larger than the limit of {} MiB", path, most_mib));
   });
   return text;
+}
+
+std::string as_terminal_shows(std::string_view log) {
+  std::string shown;
+  for (; !log.empty(); log.remove_prefix(log[0] == '\x1b' ? escape_size(log) : 1)) {
+    if (log[0] == '\b' && !shown.empty() && shown.back() != '\n') shown.pop_back();
+    if (std::string_view("\x1b\b\a\0", 4).find(log[0]) == std::string_view::npos) shown += log[0];
+    if (shown.ends_with("\xc2\xa0")) shown.replace(shown.size() - 2, 2, " ");
+    if (shown.ends_with("\r\r\n")) shown.erase(shown.size() - 2, 1);
+  }
+  return shown;
 }
 
 std::vector<std::string_view> split_lines(std::string_view text) {

@@ -17,6 +17,10 @@ std::string read_text(const std::string& path, std::size_t most_mib);
 void read_text_in_pieces(const std::string& path,
                          const std::function<void(std::string_view)>& take);
 
+/// The log of a terminal without its colours, window titles, bells and rubbed-out characters.
+/// No-break spaces, which a copy from a web page has, become plain ones.
+std::string as_terminal_shows(std::string_view log);
+
 /// Lines end with LF, CRLF or CR.
 std::vector<std::string_view> split_lines(std::string_view text);
 

@@ -5,12 +5,22 @@
 
 #include <charconv>
 #include <cstdint>
+#include <optional>
 #include <string_view>
+#include <utility>
 
 #include "lemni/common/error.hpp"
 #include "lemni/common/text_file.hpp"
+#include "lemni/fabric/topology/topology.hpp"
 
 namespace lemni::fabric {
+
+/// The text between the first and the last `mark`, as it may hold more of them.
+inline std::string_view between(std::string_view text, char mark) {
+  const std::size_t first = text.find(mark);
+  const std::size_t last = text.rfind(mark);
+  return first == last ? "" : text.substr(first + 1, last - first - 1);
+}
 
 /// Where something else stands than was asked for, it throws an InputError that says `what` was.
 class LineScanner {
@@ -31,16 +41,32 @@ class LineScanner {
   void expect(std::string_view token) {
     if (!take(token)) missing(quote(token));
   }
-  /// The next word, if a number follows it.
-  bool take_before_number(std::string_view word) {
-    LineScanner ahead = *this;
-    if (lower_case(ahead.word()) != word || ahead.rest_.find_first_of("0123456789") != 0)
-      return false;
-    *this = ahead;
-    return true;
+  bool take_digits(int base) {
+    const std::size_t count =
+        std::min(rest_.find_first_not_of(base == 16 ? "0123456789abcdefABCDEF" : "0123456789"),
+                 rest_.size());
+    skip(count);
+    return count != 0;
   }
-  std::string_view word() {
-    const std::string_view found = rest_.substr(0, rest_.find_first_of(kBlanks));
+  /// A word such as Switch or CA, if a number or nothing follows it.
+  std::optional<NodeKind> take_node_kind() {
+    using enum NodeKind;
+    for (const auto& [word, kind] : {std::pair{"switch", switch_node},
+                                     {"sw", switch_node},
+                                     {"ca", adapter},
+                                     {"hca", adapter},
+                                     {"rt", router}}) {
+      LineScanner ahead = *this;
+      if (!ahead.take(word) || (!ahead.rest_.empty() && !LineScanner(ahead).take_digits(10)))
+        continue;
+      *this = ahead;
+      return kind;
+    }
+    return std::nullopt;
+  }
+  std::string_view word(std::string_view also_ended_by = "") {
+    std::string_view found = rest_.substr(0, rest_.find_first_of(kBlanks));
+    found = found.substr(0, found.find_first_of(also_ended_by, 1));
     skip(found.size());
     return found;
   }
@@ -51,6 +77,7 @@ class LineScanner {
     skip(end - rest_.begin());
     return value;
   }
+  int port() { return static_cast<int>(number("a port number up to 254", kMostPorts)); }
   std::uint64_t hex(std::string_view what, std::uint64_t most = UINT64_MAX) {
     take("0x");
     return number(what, most, 16);
@@ -69,7 +96,7 @@ class LineScanner {
   }
 
  private:
-  static constexpr std::string_view kBlanks = " \t\f\v\x1a\xc2\xa0";  // ends with no-break space
+  static constexpr std::string_view kBlanks = " \t\f\v\x1a";
 
   void skip(std::size_t length) {
     rest_.remove_prefix(std::min(rest_.find_first_not_of(kBlanks, length), rest_.size()));

@@ -69,7 +69,8 @@ inline constexpr std::string_view kShapes =
 Topology make_shape(std::string_view shape, const phy::Mode& mode = {});
 bool is_shape(std::string_view text);
 
-/// The output of `ibnetdiscover`, plain or with -p. An InputError names `file`, line and cause.
+/// The output of `ibnetdiscover`, plain or with -p, or of `iblinkinfo`, plain or with -l, or a net
+/// file of ibsim. An InputError names `file`, line and cause.
 Topology parse_ibnetdiscover(std::string_view text, std::string_view file);
 
 /// A shape, or else the path of a file.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <unordered_set>
 
 #include "lemni/common/error.hpp"
 #include "lemni/common/text_file.hpp"
@@ -31,8 +32,8 @@ Node& Wiring::add_node(int line, const std::string& name, Node node) {
   return topology_.nodes.emplace_back(std::move(node));
 }
 
-void Wiring::add_cable(int line, Plug from, Plug to, std::optional<phy::Mode> mode) {
-  mentions_.push_back({line, std::move(from), std::move(to), mode});
+void Wiring::add_cable(int line, Plug from, Plug to, const Rate& rate) {
+  mentions_.push_back({line, std::move(from), std::move(to), rate});
 }
 
 Endpoint Wiring::resolve(int line, const Plug& plug) {
@@ -56,6 +57,27 @@ Endpoint Wiring::resolve(int line, const Plug& plug) {
   return {static_cast<int>(node - topology_.nodes.data()), plug.port};
 }
 
+void Wiring::narrow(Rate& rate, const Mention& mention) const {
+  // The ends of a real FDR10 link can differ: one that does not know the speed reports QDR.
+  const std::optional<phy::Mode>& mode = mention.rate.mode;
+  if (mode && (!rate.mode || data_rate(*mode) > data_rate(*rate.mode))) rate.mode = mode;
+  for (const auto mask : {&Rate::widths, &Rate::speeds}) {
+    if (mention.rate.*mask == 0) continue;
+    rate.*mask = mention.rate.*mask & (rate.*mask != 0 ? rate.*mask : ~0U);
+    if (rate.*mask == 0) fail(mention.line, "the two ends of this cable have no rate in common");
+  }
+}
+
+phy::Mode Wiring::mode_of(const Rate& rate, int line) const {
+  if (rate.mode || (rate.widths == 0 && rate.speeds == 0)) return rate.mode.value_or(phy::Mode{});
+  phy::Abilities both{.fecs = phy::Abilities::all().fecs};
+  if (rate.widths != 0) both.widths = rate.widths;
+  if (rate.speeds != 0) both.speeds = rate.speeds;
+  const std::optional<phy::Mode> best = best_mode(both);
+  if (!best) fail(line, "none of this cable's speeds runs at any of its widths");
+  return {best->speed, best->width, default_fec(best->speed)};
+}
+
 void Wiring::join_cables() {
   struct Use {
     Endpoint peer;
@@ -63,6 +85,7 @@ void Wiring::join_cables() {
     std::size_t cable;
   };
   std::map<Endpoint, Use> uses;
+  std::vector<Rate> rates;
   for (const Mention& mention : mentions_) {
     const Endpoint a = resolve(mention.line, mention.from);
     const Endpoint b = resolve(mention.line, mention.to);
@@ -77,12 +100,11 @@ void Wiring::join_cables() {
     }
     const Use& use = uses.at(a);
     if (use.first == &mention) topology_.cables.push_back({a, b, {}});
-    // The ends of a real FDR10 link can differ: one that does not know the speed reports QDR.
-    phy::Mode& mode = topology_.cables[use.cable].mode;
-    if (mention.mode &&
-        (use.first == &mention || !use.first->mode || data_rate(*mention.mode) > data_rate(mode))) {
-      mode = *mention.mode;
-    }
+    rates.resize(topology_.cables.size());
+    narrow(rates[use.cable], mention);
+  }
+  for (const auto& [end, use] : uses) {
+    topology_.cables[use.cable].mode = mode_of(rates[use.cable], use.first->line);
   }
 }
 
@@ -94,11 +116,19 @@ void Wiring::settle_guids() {
     if (is_new) return;
     fail(line, fmt::format("GUID {:#x} is also used by the node on line {}", guid, owner->second));
   };
-  // A file written by hand may give no GUIDs. These are locally administered.
-  std::uint64_t spare = 0x024c'454d'8000'0000;
+  std::unordered_set<std::uint64_t> given;
+  for (const Node& node : topology_.nodes) {
+    given.insert(node.guid);
+    given.insert(node.port_guids.begin(), node.port_guids.end());
+  }
+  // These are locally administered. A file that was made inside a run has some of them already.
+  auto spare = [&, guid = std::uint64_t{0x024c'454d'8000'0000}]() mutable {
+    for (++guid; given.contains(guid);) ++guid;
+    return guid;
+  };
   for (std::size_t number = 0; number < topology_.nodes.size(); ++number) {
     Node& node = topology_.nodes[number];
-    if (node.guid == 0) node.guid = ++spare;
+    if (node.guid == 0) node.guid = spare();
     if (node.system_guid == 0) node.system_guid = node.guid;
     claim(node_guids, node.guid, node_lines_[number]);
     if (node.is_switch()) {
@@ -108,7 +138,7 @@ void Wiring::settle_guids() {
       continue;
     }
     for (int port = 1; port <= node.ports(); ++port) {
-      if (node.port_guids[port] == 0) node.port_guids[port] = ++spare;
+      if (node.port_guids[port] == 0) node.port_guids[port] = spare();
       claim(port_guids, node.port_guids[port], node_lines_[number]);
     }
   }
@@ -142,9 +172,8 @@ void Wiring::check_connected() const {
   }
 }
 
-Topology Wiring::finish(std::string_view file, std::uint64_t home_port_guid) {
-  file_ = file;
-  if (empty()) fail(1, "no nodes; this should be the output of ibnetdiscover, plain or with -p");
+Topology Wiring::finish(std::uint64_t home_port_guid) {
+  if (empty()) fail(1, "no nodes; this should be the output of ibnetdiscover or iblinkinfo");
   join_cables();
   settle_guids();
   choose_home(home_port_guid);
