@@ -214,10 +214,96 @@ TEST(ModuleFile, EthtoolsTextReadsLikeTheBinaryHoweverItWasSaved) {
   }
 }
 
+TEST(ModuleFile, WhatOdPrintsReadsLikeTheBinary) {
+  const os::ScratchFolder folder;
+  for (const Image& image : {qsfp(), osfp()}) {
+    os::write_file(folder / "bin", std::string(image.begin(), image.end()));
+    for (const char* tool :
+         {"od", "od -b", "od -x", "od -tx1", "od -Ax -tx1z", "od -Ad -tx4", "od -An -v -tx1",
+          "od -An -v -tx1 | tr -d ' '", "od -An -v -tx1 | tr -d '\\n'"}) {
+      const std::string text =
+          os::run({"sh", "-c", fmt::format("cat \"$0\" | {}", tool), folder / "bin"}).output;
+      EXPECT_EQ(report("$ " + std::string(tool) + "\n" + text + "\n$ "),
+                tb::module_text(decode_module(image)))
+          << tool;
+    }
+  }
+}
+
+/// Rows of 16 bytes with a text column: a blank follows every `group` bytes.
+std::string rows(std::span<const std::uint8_t> bytes, std::size_t offset, const char* layout,
+                 std::size_t group = 1) {
+  std::string text;
+  for (std::size_t at = 0; at < bytes.size(); at += 16) {
+    std::string hex, shown;
+    for (std::size_t i = 0; i < 16; ++i) {
+      hex += fmt::format("{:02x}{}", bytes[at + i], (i + 1) % group == 0 ? " " : "");
+      shown +=
+          bytes[at + i] >= ' ' && bytes[at + i] <= '~' ? static_cast<char>(bytes[at + i]) : '.';
+    }
+    text += fmt::format(fmt::runtime(layout), offset + at, hex, shown);
+  }
+  return text;
+}
+
+TEST(ModuleFile, TextColumnsAreNotDataAndPagesGoWhereTheirHeadingsSay) {
+  Image image = osfp();
+  image.put(224, "12 34 abcd 5678 ");
+  const auto half = [&](std::size_t number) { return std::span(image).subspan(128 * number, 128); };
+  constexpr char kCanonical[] = "        {:08x} {}|{}|\n", kI2c[] = "{:02x}: {}   {}\n";
+  std::string sfputil =
+      "EEPROM hexdump for port Ethernet0 page 11h\nLower page 0h\n" + rows(half(0), 0, kCanonical);
+  std::string ethtool = rows(half(0), 0, "{:#06x}:\t{}\n"), i2cdump;
+  for (const int page : {0, 1, 2, 0x11}) {
+    sfputil += fmt::format("\nUpper page {:x}h\n", page) + rows(half(page + 1), 128, kCanonical);
+    ethtool += fmt::format("# ethtool -m ib0 hex on page {:#x} offset 128\n", page) +
+               rows(half(page + 1), 128, "{:#06x}:\t{}\n");
+    image[127] = page;
+    i2cdump += "     0  1  2  3  4  5  6  7  8  9  a  b  c  d  e  f    0123456789abcdef\n" +
+               rows(half(0), 0, kI2c) + rows(half(page + 1), 128, kI2c);
+  }
+  for (const std::string& text : {sfputil, ethtool, i2cdump, rows(image, 0, "{:08x}: {} {}\n", 2),
+                                  rows(image, 0, "{:08x}  {} |{}|\n") + "00000980\n"}) {
+    EXPECT_EQ(report(text), tb::module_text(decode_module(image))) << text;
+  }
+  EXPECT_THAT(report(replaced(i2cdump, " 52 ", " XX ")), HasSubstr("could not be read"));
+  EXPECT_THAT(report(sfputil + replaced(sfputil, "4c 65", "4c 66")),
+              HasSubstr("one module's dump"));
+  EXPECT_THAT(report(sfputil + "*\n"), HasSubstr("cut short"));
+  EXPECT_THAT(report(sfputil.substr(sfputil.find("Upper"))), HasSubstr("lacks the lower half"));
+}
+
+TEST(Module, UnusedBytesGiveNoReadingLimitOrSpeedWhateverTheyHold) {
+  for (const int filler : {0x00, 0xff, 0x20, 0xa5}) {
+    for (const int revision : {0, 7, 8}) {
+      Image image = qsfp();
+      std::fill(&image[3], &image[128], filler);
+      image[1] = revision;
+      EXPECT_THAT(decode_module(image).monitors, testing::IsEmpty()) << filler << " " << revision;
+    }
+  }
+  Image image = qsfp();
+  image[1] = 8;
+  image[220] = 0x10;
+  image[146] = image[164] = image[186] = image[187] = 0xff;
+  std::copy_n(&image[128], 128, &image[512]);
+  const Module module = decode_module(image);
+  EXPECT_EQ(module.monitors.at(0).name, "supply");
+  EXPECT_TRUE(std::ranges::none_of(module.monitors,
+                                   [](const auto& each) { return each.limits.has_value(); }));
+  EXPECT_FALSE(module.length_m || module.wavelength_nm || module.speeds != 0);
+
+  Image newer = osfp();
+  newer[128 + 159] = newer[128 + 160] = 0;
+  EXPECT_THAT(decode_module(newer).monitors, testing::IsEmpty());
+  newer.put(14, {0xff, 0xff, 0, 0});
+  EXPECT_THAT(decode_module(std::span(newer).first(256)).monitors, testing::IsEmpty());
+}
+
 TEST(ModuleFile, ABrokenDumpGetsItsLineAndCause) {
   const std::string text = as_ethtool_prints(qsfp());
-  EXPECT_THAT(report(replaced(text, "0x0020:", "0020:")),
-              HasSubstr("dump:6: the offset is '0x0030'"));
+  EXPECT_THAT(report(replaced(text, "0x0020:", "0x0021:")),
+              HasSubstr("dump:5: the offset is '0021'"));
   EXPECT_THAT(report(replaced(text, "fe 80", "fe 8")), HasSubstr("dump:4: '8' is not two"));
   EXPECT_THAT(report(text.substr(0, text.find("0x0110"))), HasSubstr("272 bytes are not whole"));
   EXPECT_THAT(report(text.substr(0, text.find("0x0080"))), HasSubstr("has 128 bytes"));

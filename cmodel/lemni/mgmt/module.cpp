@@ -26,15 +26,20 @@ struct Memory {
 
   unsigned operator[](int at) const { return bytes[at]; }
   [[nodiscard]] unsigned word(int at) const { return bytes[at] << 8 | bytes[at + 1]; }
-  /// Drivers fill a page that they did not read with one value.
+  /// Drivers fill a page that they did not read with one value, and a module that lacks a page
+  /// gives page 0 again.
   [[nodiscard]] bool has_page(int page) const {
     if (bytes.size() < 128U * page + 256) return false;
     const auto upper = bytes.subspan(on_page(page, 128), 128);
-    return std::ranges::count(upper, upper[0]) < 128;
+    return std::ranges::count(upper, upper[0]) < 128 &&
+           !std::ranges::equal(upper, bytes.subspan(128, 128));
   }
+  /// Bytes that a module does not use hold zeros or ones.
+  [[nodiscard]] bool is_blank(int at) const { return word(at) == 0 || word(at) == 0xffff; }
+  [[nodiscard]] unsigned unless_blank(int at) const { return bytes[at] == 0xff ? 0 : bytes[at]; }
   [[nodiscard]] std::string text(int at, int length) const {
     std::string text(&bytes[at], &bytes[at + length]);
-    for (char& c : text) c = c == 0 ? ' ' : c < ' ' || c > '~' ? '?' : c;
+    for (char& c : text) c = c == 0 || c == '\xff' ? ' ' : c < ' ' || c > '~' ? '?' : c;
     return text.erase(text.find_last_not_of(' ') + 1);
   }
   /// Of the bytes from `first` up to the sum itself.
@@ -153,35 +158,51 @@ struct MonitorReader {
   }
 };
 
+void read_sff8636_monitors(const Memory& memory, bool copper, Module& module) {
+  constexpr unsigned kNotReady = 0x01, kFlat = 0x04, kRevision2p8 = 8;
+  constexpr int kReservedAt = 24;
+  if ((memory[2] & kNotReady) != 0) return;
+  const bool is_paged = (memory[2] & kFlat) == 0;
+  const MonitorReader reader{memory, module.monitors, 3, is_paged && memory.has_page(3)};
+  const unsigned declared = memory.unless_blank(220);
+
+  // No bit tells of bias or received power, nor before revision 2.8 of temperature or supply. They
+  // count if they do not look like unused bytes. A passive cable's flat memory is a bare EEPROM.
+  const auto in_use = [&](int at) {
+    return !memory.is_blank(at) && memory.word(at) != memory.word(kReservedAt);
+  };
+  const auto any_lane = [&](int at) {
+    return in_use(at) || in_use(at + 2) || in_use(at + 4) || in_use(at + 6);
+  };
+  const bool cannot_declare =
+      memory.unless_blank(1) < kRevision2p8 && (is_paged || !module.passive);
+  if ((declared & 0x20) != 0 || (cannot_declare && in_use(22))) reader.add(kTemperature, 22, 128);
+  if ((declared & 0x10) != 0 || (cannot_declare && in_use(26))) reader.add(kSupply, 26, 144);
+  if (copper) return;
+  if (any_lane(42)) reader.add_lanes(kBias, 42, 184, 0xf);
+  if ((declared & 0x04) != 0) reader.add_lanes(kTxPower, 50, 192, 0xf);
+  // A receiver in the dark reads zero.
+  if (any_lane(34) || (any_lane(42) && memory.word(34) == 0))
+    reader.add_lanes(kRxPower, 34, 176, 0xf);
+}
+
 Module decode_sff8636(const Memory& memory) {
   const unsigned technology = memory[147] >> 4;
   Module module = identity(memory, {148, 165, 168, 184, 196, 212, 130}, technology);
   module.standard = "SFF-8636";
   module.form = name_in(kSff8636Forms, memory[0]);
   // With a connector, this byte is the reach on OM4 fibre instead.
-  if ((is_copper(technology) || memory[130] == 0x23) && memory[146] != 0) {
+  if ((is_copper(technology) || memory[130] == 0x23) && memory.unless_blank(146) != 0) {
     module.length_m = memory[146];
   }
-  if (!is_copper(technology) && memory.word(186) != 0) {
+  if (!is_copper(technology) && !memory.is_blank(186)) {
     module.wavelength_nm = memory.word(186) / 20.0;
   }
   for (int bit = 0; bit < 6; ++bit) {
-    if ((memory[164] >> bit & 1) != 0) module.speeds |= mask(kNamedSpeeds[bit]);
+    if ((memory.unless_blank(164) >> bit & 1) != 0) module.speeds |= mask(kNamedSpeeds[bit]);
   }
   module.checksums = {memory.checksum("base", 128, 191), memory.checksum("extended", 192, 223)};
-
-  // Older modules do not say which monitors they have, and leave the others at zero.
-  const bool is_paged = (memory[2] & 0x04) == 0;
-  const MonitorReader reader{memory, module.monitors, 3, is_paged && memory.has_page(3)};
-  const auto lanes_if_in_use = [&](int at) {
-    return std::ranges::count(memory.bytes.subspan(at, 8), 0) < 8 ? 0xf : 0;
-  };
-  if ((memory[220] & 0x20) != 0 || memory.word(22) != 0) reader.add(kTemperature, 22, 128);
-  if ((memory[220] & 0x10) != 0 || memory.word(26) != 0) reader.add(kSupply, 26, 144);
-  if (is_copper(technology)) return module;
-  reader.add_lanes(kBias, 42, 184, lanes_if_in_use(42));
-  reader.add_lanes(kTxPower, 50, 192, (memory[220] & 0x04) != 0 ? 0xf : lanes_if_in_use(50));
-  reader.add_lanes(kRxPower, 34, 176, lanes_if_in_use(34) | lanes_if_in_use(42));
+  read_sff8636_monitors(memory, is_copper(technology), module);
   return module;
 }
 
@@ -204,10 +225,10 @@ Module decode_cmis(const Memory& memory) {
   module.standard = fmt::format("CMIS {}.{}", memory[1] >> 4, memory[1] & 15);
   module.form = name_in(kCmisForms, memory[0]);
   constexpr std::array kDecimetres{1, 10, 100, 1000};
-  if ((memory[202] & 63) != 0) {
+  if ((memory.unless_blank(202) & 63) != 0) {
     module.length_m = (memory[202] & 63) * kDecimetres[memory[202] >> 6] / 10.0;
   }
-  if (has_page(1) && !is_copper(technology) && memory.word(on_page(1, 138)) != 0) {
+  if (has_page(1) && !is_copper(technology) && !memory.is_blank(on_page(1, 138))) {
     module.wavelength_nm = memory.word(on_page(1, 138)) / 20.0;
   }
   module.speeds = cmis_speeds(memory, has_page(1));
@@ -221,11 +242,13 @@ Module decode_cmis(const Memory& memory) {
   if (!is_paged) return module;
 
   const MonitorReader reader{memory, module.monitors, 2, has_page(2)};
-  const unsigned of_module = has_page(1) ? memory[on_page(1, 159)] : 3;
+  // Only page 1 says which monitors there are.
+  const unsigned in_use = (memory.is_blank(14) ? 0 : 1) | (memory.is_blank(16) ? 0 : 2);
+  const unsigned of_module = has_page(1) ? memory.unless_blank(on_page(1, 159)) : in_use;
   if ((of_module & 1) != 0) reader.add(kTemperature, 14, 128);
   if ((of_module & 2) != 0) reader.add(kSupply, 16, 136);
   if (!has_page(1) || !has_page(0x11)) return module;
-  const unsigned of_lanes = memory[on_page(1, 160)], lanes = ~memory[210];
+  const unsigned of_lanes = memory.unless_blank(on_page(1, 160)), lanes = ~memory[210];
   Quantity bias = kBias;
   bias.counts_per_unit /= 1 << (of_lanes >> 3 & 3);
   if ((of_lanes & 1) != 0) reader.add_lanes(bias, on_page(0x11, 170), 184, lanes);
@@ -241,7 +264,7 @@ std::string ModuleMonitor::state() const {
   if (!limits) return "";
   if (value > limits->high_alarm) return "high alarm";
   if (value < limits->low_alarm) return "low alarm";
-  if (limits->high_warning <= limits->low_warning) return "ok";
+  if (!limits->has_warnings()) return "ok";
   if (value > limits->high_warning) return "high warning";
   return value < limits->low_warning ? "low warning" : "ok";
 }

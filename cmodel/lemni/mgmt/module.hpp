@@ -20,6 +20,8 @@ struct ModuleChecksum {
 struct ModuleMonitor {
   struct Limits {
     double high_alarm, low_alarm, high_warning, low_warning;
+
+    [[nodiscard]] bool has_warnings() const { return high_warning > low_warning; }
   };
 
   std::string name;

@@ -7,7 +7,7 @@
 
 namespace lemni::run {
 
-/// Reads a binary dump, or the text of `ethtool -m DEVICE hex on`. "-" is standard input. Throws
+/// Reads a binary dump, or one in hexadecimal. "-" is standard input. Throws
 /// InputError, which names the file.
 mgmt::Module read_module(const std::string& path);
 

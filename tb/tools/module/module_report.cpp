@@ -91,9 +91,10 @@ std::string module_json(const Module& module) {
     if (!monitor.limits) continue;
     entry["state"] = monitor.state();
     entry["limits"] = {{"high_alarm", monitor.limits->high_alarm},
-                       {"low_alarm", monitor.limits->low_alarm},
-                       {"high_warning", monitor.limits->high_warning},
-                       {"low_warning", monitor.limits->low_warning}};
+                       {"low_alarm", monitor.limits->low_alarm}};
+    if (!monitor.limits->has_warnings()) continue;
+    entry["limits"]["high_warning"] = monitor.limits->high_warning;
+    entry["limits"]["low_warning"] = monitor.limits->low_warning;
   }
   return tb::json_text(json);
 }
