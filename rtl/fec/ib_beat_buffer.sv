@@ -1,5 +1,5 @@
 // Holds received beats while a decoder works. A read gives the oldest beat a cycle later.
-// The decoder's fixed latency keeps it from running over or empty, so nothing checks.
+// The decoder's fixed latency keeps it from running over or empty.
 module ib_beat_buffer #(
   parameter int WIDTH = 480,
   parameter int DEPTH = 42    // the most beats inside
@@ -32,4 +32,18 @@ module ib_beat_buffer #(
     if (rst_i) {written_q, read_q} <= '0;
   end
 
+`ifndef SYNTHESIS
+  logic checking;
+  int held_q;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    held_q <= rst_i ? 0 : held_q + int'(write_i) - int'(read_i);
+    if (checking) begin
+      never_overflows: assert (held_q <= DEPTH);
+      if (read_i) reads_only_what_it_holds: assert (held_q > 0);
+    end
+  end
+`endif
 endmodule

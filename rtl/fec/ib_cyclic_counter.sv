@@ -21,4 +21,15 @@ module ib_cyclic_counter #(
     end
   end
 
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      the_last_count_is_flagged: assert (last_o == (int'(count_o) == COUNT - 1));
+    end
+  end
+`endif
 endmodule

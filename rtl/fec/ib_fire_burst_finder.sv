@@ -86,4 +86,15 @@ module ib_fire_burst_finder
   assign room = 13'(WORD_BITS) - 13'(position_o);
   assign found_o = is_burst_q && hit_q && !room[12] && pattern_o >> room[11:0] == 0;
 
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (start_i) starts_only_when_it_has_turned: assert (age_q[FOLD-2:0] == '0);
+    end
+  end
+`endif
 endmodule

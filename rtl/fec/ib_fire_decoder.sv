@@ -111,4 +111,15 @@ module ib_fire_decoder (
     failed_o <= failed_q;
   end
 
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (searched) a_word_leaves_before_the_next: assert (!busy_q || last_block);
+    end
+  end
+`endif
 endmodule

@@ -49,4 +49,15 @@ module ib_fire_encoder (
     last_o  <= !rst_i && flush_q;
   end
 
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (flush_q) the_last_beat_has_its_cycle: assert (block_number == 0);
+    end
+  end
+`endif
 endmodule

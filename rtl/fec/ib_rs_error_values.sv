@@ -100,4 +100,18 @@ module ib_rs_error_values #(
     assign values_o[i] = values[due_q];
   end
 
+`ifndef SYNTHESIS
+  logic checking;
+  time_t waited;
+
+  assign waited = now_q - root.label.arrival - time_t'(2);
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (root.valid) no_root_waits_too_long: assert (int'(waited) <= WAIT);
+    end
+  end
+`endif
 endmodule

@@ -67,4 +67,15 @@ module ib_rs_root_queue #(
     assign symbol_o[i] = |(first_q & NUMBERS);
   end
 
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (push_i) every_beat_finds_room: assert (unused_ready);
+    end
+  end
+`endif
 endmodule

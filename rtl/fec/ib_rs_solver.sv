@@ -81,4 +81,15 @@ module ib_rs_solver #(
   assign locator_o = product_q[2*T:T+1];
   assign evaluator_o = product_q[T-1:0];
 
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (start_i) starts_only_when_done: assert (!busy);
+    end
+  end
+`endif
 endmodule

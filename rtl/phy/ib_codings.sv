@@ -199,4 +199,16 @@ module ib_codings #(
       end
     end
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (enable_i) runs_only_a_sublayer_that_is_built: assert (NEEDED[coding] != '0);
+    end
+  end
+`endif
 endmodule

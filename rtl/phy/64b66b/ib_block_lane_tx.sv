@@ -63,4 +63,16 @@ module ib_block_lane_tx #(
     if (request_i && filled) word_o <= word;
     if (rst_i) {valid_o, word_o} <= '0;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (coded_valid) every_beat_finds_room: assert (unused_ready);
+    end
+  end
+`endif
 endmodule

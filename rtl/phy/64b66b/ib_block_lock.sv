@@ -45,4 +45,17 @@ module ib_block_lock #(
     end
     if (rst_i) {slip_o, locked_o, error_o, settling_q, tested_q, bad_q} <= '0;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (locked_o) holds_still_while_locked: assert (!slip_o && settling_q == '0);
+      bad_headers_end_the_lock: assert (int'(bad_q) <= (locked_o ? MOST_BAD : 0));
+    end
+  end
+`endif
 endmodule

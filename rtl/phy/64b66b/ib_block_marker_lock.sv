@@ -47,4 +47,17 @@ module ib_block_marker_lock #(
     end
     if (rst_i) {locked_o, peer_locked_o, valid_o, place_q, staggered_q} <= '0;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (valid_o) passes_blocks_only_while_locked: assert (locked_o);
+      if (!locked_o) searches_every_beat: assert (place_q == '0);
+    end
+  end
+`endif
 endmodule

@@ -106,4 +106,17 @@ module ib_block_pcs_tx #(
   if (LANES > WIDEST) begin : g_spare
     assign lanes_o[LANES-1:WIDEST] = '0;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      owes_no_more_than_the_queue_holds: assert (int'(owed_q) <= DEPTH);
+      if (valid_i) only_requests_are_answered: assert (unused_level < owed_q);
+    end
+  end
+`endif
 endmodule

@@ -28,4 +28,17 @@ module ib_fire_lock (
     end
     if (rst_i) {slip_o, locked_o, settling_q, failures_q} <= '0;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (locked_o) holds_still_while_locked: assert (!slip_o && !settling_q);
+      if (!locked_o) each_lock_starts_without_failures: assert (failures_q == '0);
+    end
+  end
+`endif
 endmodule

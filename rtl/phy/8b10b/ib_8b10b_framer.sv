@@ -109,4 +109,18 @@ module ib_8b10b_framer
       skip_due_q <= 1'b0;
     end
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      owes_no_more_than_the_queue_holds: assert (owed_q <= MOST_OWED);
+      if (valid_i || queued) only_requests_are_answered: assert (owed_q != '0);
+      if (room_q != '0) a_split_word_stays_queued: assert (queued);
+    end
+  end
+`endif
 endmodule

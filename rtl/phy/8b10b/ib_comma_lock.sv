@@ -129,4 +129,17 @@ module ib_comma_lock
       enter(SEARCH);
     end
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (slip_o) holds_still_while_locked: assert (state_q inside {SEARCH, SLIP});
+      if (state_q == SLIP) slips_only_to_a_skip_set: assert (skip_q != '0 && bits_q <= 4'd9);
+    end
+  end
+`endif
 endmodule

@@ -37,4 +37,16 @@ module ib_frame_cutter #(
       last_o <= upcoming_q == BEAT_BITS'(BEATS - 1);
     end
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      the_last_beat_ends_the_frame: assert (last_o == (int'(upcoming_q) == BEATS));
+    end
+  end
+`endif
 endmodule

@@ -136,4 +136,17 @@ module ib_pcs_8b10b_rx
     .valid_i(gathered), .ready_o(deframer_ready), .symbols_i(symbols),
     .valid_o, .kinds_o, .data_o
   );
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (aligned_o) aligns_only_placed_lanes: assert (placed_q);
+      if (placed_q) places_only_lanes_with_a_comma: assert (place_q);
+    end
+  end
+`endif
 endmodule

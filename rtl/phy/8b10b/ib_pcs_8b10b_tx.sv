@@ -97,4 +97,16 @@ module ib_pcs_8b10b_tx
 
   assign lanes_valid_o = set_valid || &encoded;
   assign lanes_o = set_valid ? set_words : data_words;
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      sets_and_frames_take_turns: assert (!(set_valid && |encoded));
+    end
+  end
+`endif
 endmodule

@@ -40,4 +40,17 @@ module ib_bit_slip #(
       {ready_q, skip_q, valid_o} <= '0;
     end
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      starts_inside_a_word: assert (int'(start_q) < WIDTH);
+      if (skip_q) a_dropped_word_does_not_leave: assert (!ready_q);
+    end
+  end
+`endif
 endmodule

@@ -68,4 +68,20 @@ module ib_deskew #(
     if (fetch) {aligned_o, read_q} <= {1'b1, read_q + 1'b1};
     if (rst_i || fault) {aligned_o, loaded_q, read_q} <= '0;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+  logic stalled_q;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    stalled_q <= valid_o && !ready_i && !fault && !rst_i;
+    if (checking) begin
+      if (valid_o) delivers_only_while_aligned: assert (aligned_o);
+      if (error_o) an_error_starts_the_search_again: assert (!aligned_o && waiting == '0);
+      if (stalled_q) a_stalled_word_stays: assert (loaded_q);
+    end
+  end
+`endif
 endmodule

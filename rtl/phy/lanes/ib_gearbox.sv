@@ -81,4 +81,16 @@ module ib_gearbox #(
     .data_i (held_q[LEAST_FREE*GRAIN+:(OUT+(POSITIONS-1)*STEP)*GRAIN]),
     .data_o
   );
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (valid_o) level_keeps_its_step: assert ((int'(free) - LEAST_FREE) % STEP == 0);
+    end
+  end
+`endif
 endmodule

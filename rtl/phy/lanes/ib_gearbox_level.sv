@@ -34,4 +34,20 @@ module ib_gearbox_level #(
   end
 
   always_ff @(posedge clk_i) free_o <= rst_i ? COUNT_BITS'(IN + OUT - 1) : free_d;
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      never_overflows: assert (int'(free_o) < IN + OUT);
+      if (valid_i && ready_o) takes_at_most_a_word: assert (int'(in_count_i) <= IN);
+      if (valid_o && ready_i) begin
+        gives_only_what_it_holds: assert (int'(free_o) + int'(out_count_i) < IN + OUT);
+      end
+    end
+  end
+`endif
 endmodule

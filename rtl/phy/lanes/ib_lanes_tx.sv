@@ -61,4 +61,16 @@ module ib_lanes_tx #(
     assign unused_pam4 = pam4_i;
     assign tx_words_o  = words_q;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (valid_i) every_word_finds_room: assert (unused_ready);
+    end
+  end
+`endif
 endmodule

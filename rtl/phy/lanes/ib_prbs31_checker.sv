@@ -67,4 +67,17 @@ module ib_prbs31_checker #(
       errors_o <= 9'd0;
     end
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      counts_only_the_bits_of_a_word: assert (int'(errors_o) <= WIDTH);
+      locks_after_enough_clean_words: assert (int'(clean_q) < CLEAN_WORDS);
+    end
+  end
+`endif
 endmodule

@@ -99,4 +99,18 @@ module ib_marker_lock #(
       {slip_o, data_o, first_o} <= '0;
     end
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (data_o) passes_data_only_while_locked: assert (state_q == COUNT && !slip_o);
+      if (data_o) passes_no_marker: assert (int'(word_q) < DATA_WORDS);
+      if (first_o) data_follows_a_marker: assert (data_o && word_q == '0);
+    end
+  end
+`endif
 endmodule

@@ -92,4 +92,17 @@ module ib_rs_dealer #(
       else lanes_o[lane] <= dealt[lane];
     end
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      stays_inside_the_period: assert (int'(word_q) < PERIOD);
+      a_marker_opens_each_period: assert (in_marker_q == (int'(word_q) < MARKER_WORDS));
+    end
+  end
+`endif
 endmodule

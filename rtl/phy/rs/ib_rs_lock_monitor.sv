@@ -36,4 +36,18 @@ module ib_rs_lock_monitor (
       silence_q  <= '0;
     end
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (locked_o) locks_only_after_deskew: assert (started_q);
+      silence_ends_the_lock: assert (int'(silence_q) <= SILENT_CYCLES + 1);
+      failures_end_the_lock: assert (int'(failures_q) <= FAILED_FRAMES + 1);
+    end
+  end
+`endif
 endmodule

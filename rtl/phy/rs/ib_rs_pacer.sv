@@ -50,4 +50,17 @@ module ib_rs_pacer #(
       part_q <= '0;
     end
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      owes_no_more_than_the_queue_holds: assert (int'(owed_q) <= MOST_OWED);
+      if (beat_sent_i) only_beats_asked_for_are_sent: assert (owed_q != '0);
+    end
+  end
+`endif
 endmodule

@@ -41,4 +41,16 @@ module ib_rs_packer #(
     valid_o <= valid && !rst_i;
     beat_o  <= count < COUNT_BITS'(BEAT_BITS) ? beat & ~PAD : beat;
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (valid_i) words_come_at_the_pace_asked: assert (unused_ready);
+    end
+  end
+`endif
 endmodule

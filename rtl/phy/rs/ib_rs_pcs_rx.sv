@@ -167,4 +167,17 @@ module ib_rs_pcs_rx #(
   end else begin : g_whole_groups
     assign {valid_o, headers_o, payloads_o} = {blocks_valid, headers, payloads};
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      decoders_keep_step: assert (&decoded_valid == |decoded_valid);
+      if (valid_o) delivers_only_while_locked: assert (locked_o);
+    end
+  end
+`endif
 endmodule

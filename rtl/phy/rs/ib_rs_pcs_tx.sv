@@ -126,4 +126,17 @@ module ib_rs_pcs_tx #(
     .valid_i(queued_valid), .symbols_i(queued), .ready_o(dealer_ready),
     .lanes_request_i, .lanes_valid_o, .lanes_o
   );
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      encoders_keep_step: assert (&encoded_valid == |encoded_valid);
+      if (&encoded_valid) every_beat_finds_room: assert (unused_room);
+    end
+  end
+`endif
 endmodule

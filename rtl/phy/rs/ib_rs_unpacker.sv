@@ -26,6 +26,7 @@ module ib_rs_unpacker #(
 
   localparam int COUNT_BITS = $clog2(WORD_BITS + BEAT_BITS);
   localparam int DEPTH = 2 ** $clog2(2 * BEATS + 4);
+  localparam bit DIRECT = PROMPT && PACE == 1 && BEAT_BITS <= WORD_BITS;  // no beat need wait
   // If frames end on a word, whole beats go in and the frame's last word takes the parity out
   // with it. That spares the gearbox a shifter on its input.
   localparam bit WHOLE_WORDS = MESSAGE_BITS % WORD_BITS == 0;
@@ -40,7 +41,7 @@ module ib_rs_unpacker #(
   logic [1:0] rest_q;
   logic newest_failed_q, damaged_q;
 
-  if (PROMPT && PACE == 1 && BEAT_BITS <= WORD_BITS) begin : g_direct
+  if (DIRECT) begin : g_direct
     logic unused;
     assign unused = last_i ^ last_beat;
     assign {released, refused, failed, beat} = {valid_i, 1'b0, failed_i, beat_i};
@@ -104,4 +105,17 @@ module ib_rs_unpacker #(
       damaged_q <= 1'b1;
     end
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (offered && !room) only_a_held_beat_waits: assert (!DIRECT);
+      if (valid_o) words_keep_their_pace: assert (int'(rest_q) == PACE - 1);
+    end
+  end
+`endif
 endmodule

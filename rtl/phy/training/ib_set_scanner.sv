@@ -144,4 +144,18 @@ module ib_set_scanner
       check_q <= check_q ^ value;
     end
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      looks_only_at_its_lanes: assert (int'(lane_q) < LANES && int'(good_lane_q) < LANES);
+      every_look_ends: assert (int'(word_q) <= WORDS && step_q <= LAST_STEP);
+      if (found_o) finds_only_as_a_look_ends: assert (done_o);
+    end
+  end
+`endif
 endmodule

@@ -84,4 +84,17 @@ module ib_set_sender
       end
     end
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      stays_inside_a_pair: assert (int'(word_q) < WORDS);
+      skip_sets_end_each_period: assert (skipping_q == (int'(pair_q) == SKIP_PERIOD - 1));
+    end
+  end
+`endif
 endmodule

@@ -243,4 +243,21 @@ module ib_training
       fec_o <= NO_FEC;
     end
   end
+
+`ifndef SYNTHESIS
+  logic checking;
+
+  ib_assert_enable u_checking (.clk_i, .rst_i, .checking_o(checking));
+
+  always_ff @(posedge clk_i) begin
+    if (checking) begin
+      if (link_up_o) the_pcs_runs_while_the_link_is_up: assert (pcs_enable_o);
+      if (step_q < SWITCH) trains_at_sdr: assert (speed_o == SDR);
+      if (entered_q && pcs_enable_o) begin
+        the_mode_exists: assert (mode_exists(speed_e'(speed_o), width_o, fec_e'(fec_o)));
+        sends_on_the_lanes_agreed: assert ($countones(tx_enable_o) == int'(width_o));
+      end
+    end
+  end
+`endif
 endmodule
