@@ -3,12 +3,15 @@
 
 #include <array>
 #include <cstdint>
+#include <deque>
 
 #include "lemni/common/random.hpp"
-#include "lemni/phy/twin/deskew_twin.hpp"
-#include "lemni/phy/twin/gearbox_twin.hpp"
+#include "lemni/phy/bit_queue.hpp"
+#include "lemni/phy/twin/deskew.hpp"
+#include "lemni/phy/twin/gearbox.hpp"
 #include "lemni/phy/twin/transcode_twin.hpp"
 #include "tb/bench/harness/lockstep.hpp"
+#include "tests/phy/bare_rtl.hpp"
 
 namespace lemni::phy {
 namespace {
@@ -16,85 +19,128 @@ namespace {
 using tb::Lockstep;
 
 TEST(Gearbox, KeepsEveryGrainInOrderWithAnyCountsAndStalls) {
-  GearboxTwin<64> twin(8, 5, 7);
-  Lockstep bench({"ib_gearbox", {{"GRAIN", 8}, {"IN", 5}, {"OUT", 7}}}, twin);
-  bench.reset();
+  test::BareRtl rtl({"ib_gearbox", {{"GRAIN", 8}, {"IN", 5}, {"OUT", 7}}});
+  rtl.reset();
+  Gearbox rule(7);
+  const auto counting_from = [](std::uint64_t first, int grains) {
+    std::uint64_t word = 0;
+    for (int i = 0; i < grains; ++i) word |= (first + i) % 256 << 8 * i;
+    return word;
+  };
   Random random(1);
   std::uint32_t written = 0, read = 0;
   for (int cycle = 0; cycle < 5000; ++cycle) {
-    twin.in = {.valid = random.chance(0.8), .ready = random.chance(0.7)};
-    twin.in.in_count = random.between(0, 5);
-    twin.in.out_count = random.between(0, 7);
-    for (int i = 0; i < 5; ++i) twin.in.data.set(8 * i, 8, written + i);
-    bench.check();
-    for (int i = 0; twin.out.valid && i < 7; ++i) {
-      ASSERT_EQ(twin.out.data.get(8 * i, 8), (read + i) % 256);
-    }
-    if (twin.in.valid && twin.out.ready) written += twin.in.in_count;
-    if (twin.out.valid && twin.in.ready) read += twin.in.out_count;
-    bench.cycle();
+    const bool valid = random.chance(0.8), ready = random.chance(0.7);
+    const int in_count = random.between(0, 5), out_count = random.between(0, 7);
+    rtl.set("valid_i", valid);
+    rtl.set("ready_i", ready);
+    rtl.set("in_count_i", in_count);
+    rtl.set("out_count_i", out_count);
+    rtl.set("data_i", counting_from(written, 5));
+    const int taken = rule.filled() && ready ? out_count : 0;
+    ASSERT_EQ(rtl["valid_o"], rule.filled());
+    ASSERT_EQ(rtl["ready_o"], rule.has_room(taken));
+    ASSERT_TRUE(!rule.filled() || rtl["data_o"] == counting_from(read, 7));
+    written += rule.clock(taken, valid, in_count) ? in_count : 0;
+    read += taken;
+    rtl.cycle();
   }
   EXPECT_GT(read, 5000);
 }
 
 // Three lanes count their words, and mark every 64th.
-class Deskew : public testing::Test {
+class ThreeLanes : public testing::Test {
  protected:
   // Returns the words that came out.
   int run(std::array<int, 3> lead, int cycles) {
     int words = 0;
     for (int cycle = 0; cycle < cycles; ++cycle) {
-      twin.in.valid = random.chance(0.5) ? 7 : 0;
-      twin.in.ready = random.chance(0.9);
-      twin.in.mark = 0;
+      const LaneMask valid = random.chance(0.5) ? 7 : 0;
+      const bool ready = random.chance(0.9);
+      LaneMask marks = 0;
+      std::array<std::uint8_t, kMaxLanes> data{};
       for (int lane = 0; lane < 3; ++lane) {
-        twin.in.data[lane].words[0] = (sent + lead[lane]) % 256;
-        twin.in.mark |= ((sent + lead[lane]) % 64 == 0) << lane;
+        data[lane] = (sent + lead[lane]) % 256;
+        marks |= (data[lane] % 64 == 0) << lane;
       }
-      sent += twin.in.valid != 0;
-      if (twin.out.valid && twin.in.ready) {
+      sent += valid != 0;
+      rtl.set("valid_i", valid);
+      rtl.set("mark_i", marks);
+      rtl.set("data_i", data[0] | data[1] << 8 | data[2] << 16);
+      rtl.set("ready_i", ready);
+      EXPECT_EQ(rtl["aligned_o"], rule.aligned());
+      EXPECT_EQ(rtl["valid_o"], rule.valid());
+      if (rule.valid() && ready) {
         ++words;
-        out_of_line += twin.out.data[0] != twin.out.data[1];
-        EXPECT_EQ(twin.out.mark, twin.out.data[0].words[0] % 64 == 0);
+        out_of_line += rule[0] != rule[1];
+        EXPECT_EQ(rtl["data_o"] & 0xffff, rule[0] | rule[1] << 8);
+        EXPECT_EQ(rtl["mark_o"], rule[0] % 64 == 0);
       }
-      bench.cycle();
-      errors += twin.out.error;
+      rule.clock(width, ready, valid, marks, data);
+      rtl.cycle();
+      errors += rtl["error_o"] != 0;
     }
     return words;
   }
-  void enable(LaneMask lanes) {
-    twin.in.enable = lanes;
-    bench.reset();
+  void enable(int lanes) {
+    width = lanes;
+    rtl.set("enable_i", low_mask(lanes));
+    rtl.reset();
   }
 
-  DeskewTwin twin{3, 8, 16};
-  Lockstep bench{{"ib_deskew", {{"LANES", 3}, {"WIDTH", 8}, {"DEPTH", 16}}}, twin};
+  test::BareRtl rtl{{"ib_deskew", {{"LANES", 3}, {"WIDTH", 8}, {"DEPTH", 16}}}};
+  Deskew<std::uint8_t> rule{16};
   Random random{2};
+  int width = 0;
   int sent = 20;
   int errors = 0;
   int out_of_line = 0;
 };
 
-TEST_F(Deskew, LinesUpTheEnabledLanesAndIgnoresTheOthers) {
-  enable(0b011);
+TEST_F(ThreeLanes, DeskewLinesUpTheEnabledLanesAndIgnoresTheOthers) {
+  enable(2);
   EXPECT_GT(run({11, 0, 33}, 1000), 400);
   EXPECT_EQ(errors + out_of_line, 0);
 }
 
-TEST_F(Deskew, DeliversNothingIfALaneLeadsByMoreThanItsQueue) {
-  enable(0b111);
+TEST_F(ThreeLanes, DeskewDeliversNothingIfALaneLeadsByMoreThanItsQueue) {
+  enable(3);
   EXPECT_EQ(run({0, 0, 17}, 1000), 0);
   EXPECT_GT(errors, 0);
 }
 
-TEST_F(Deskew, StartsAgainWhenALaneLosesAWord) {
-  enable(0b111);
+TEST_F(ThreeLanes, DeskewStartsAgainWhenALaneLosesAWord) {
+  enable(3);
   run({0, 3, 5}, 300);
   run({0, 4, 5}, 300);
   EXPECT_GT(errors, 0);
   out_of_line = 0;
   EXPECT_GT(run({0, 4, 5}, 300), 100);
   EXPECT_EQ(out_of_line, 0);
+}
+
+TEST(BitQueue, GivesBackTheSameBitsInPiecesOfAnySizeOrAsSymbols) {
+  Random random(4);
+  BitQueue queue;
+  std::deque<bool> expected;
+  for (int round = 0; round < 3000; ++round) {
+    const int count = random.between(1, 64);
+    const bool as_symbols = random.chance(0.5);
+    Bits<640> bits = random.bits<640>();
+    std::array<gf::Symbol, 64> symbols{};
+    const int length = as_symbols ? 10 * count : random.between(1, 640);
+    if (std::ssize(expected) < length || random.chance(0.5)) {
+      for (int i = 0; i < count; ++i) symbols[i] = bits.get(10 * i, 10);
+      as_symbols ? queue.push_symbols(symbols.data(), count)
+                 : queue.push(bits.words.data(), length);
+      for (int i = 0; i < length; ++i) expected.push_back(bits.get(i) != 0);
+      continue;
+    }
+    as_symbols ? queue.pop_symbols(symbols.data(), count) : queue.pop(bits.words.data(), length);
+    for (int i = 0; as_symbols && i < count; ++i) bits.set(10 * i, 10, symbols[i]);
+    for (int i = 0; i < length; ++i, expected.pop_front()) ASSERT_EQ(bits.get(i), expected.front());
+    ASSERT_EQ(queue.size(), expected.size());
+  }
 }
 
 TEST(Transcode, LeavesOutTheSecondNibbleOfTheFirstControlBlock) {

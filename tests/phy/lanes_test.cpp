@@ -5,7 +5,7 @@
 #include <string>
 
 #include "lemni/common/random.hpp"
-#include "lemni/phy/twin/lanes_twin.hpp"
+#include "lemni/phy/twin/lanes.hpp"
 #include "tb/bench/channel/channel.hpp"
 #include "tb/bench/harness/lockstep.hpp"
 
@@ -23,10 +23,42 @@ const tb::Design kDesign{
                {"ib_prbs31_generator", "~word", "word"},
                {"ib_prbs31_checker", "3'(CLEAN_WORDS - 1)", "3'(CLEAN_WORDS - 2)"}}};
 
+/// The lanes of the PHY's twin, with the ports of ib_lanes.
+struct LanesPorts : Lanes {
+  LanesPorts() : Lanes(kLanes, kBits, true) {}
+
+  LaneWords tx_lanes{}, tx_words{}, rx_words{};
+
+  void clock() {
+    send(tx_lanes);
+    receive();
+  }
+  void pins(Pins& pins) {
+    Lanes::pins(pins);
+    pins.input("rst_i", in.rst);
+    pins.input("pam4_i", in.pam4);
+    pins.input("tx_reverse_i", in.tx_reverse);
+    pins.input("tx_valid_i", in.tx_valid);
+    pins.input("tx_lanes_i", tx_lanes, {.element_bits = kBits});
+    pins.input("rx_invert_i", in.rx_invert);
+    pins.input("rx_reverse_i", in.rx_reverse);
+    pins.input("rx_slip_i", in.rx_slip);
+    pins.input("prbs_i", in.prbs);
+    pins.input("prbs_lane_i", in.prbs_lane);
+    pins.input("rx_words_i", rx_words, {.element_bits = kBits});
+    pins.output("tx_request_o", out.request);
+    pins.output("rx_valid_o", out.valid);
+    pins.output("rx_lanes_o", out.lanes, {.element_bits = kBits, .elements = &out.valid});
+    pins.output("prbs_locked_o", checker.out.locked);
+    pins.output("prbs_errors_o", checker.out.errors);
+    pins.output("tx_words_o", tx_words, {.element_bits = kBits});
+  }
+};
+
 /// ib_lanes with its transmitter looped back through a channel. Streams are kept as text.
-class Lanes : public testing::Test {
+class LoopedLanes : public testing::Test {
  protected:
-  Lanes() {
+  LoopedLanes() {
     twin.in.rst = true;
     run(30);
     twin.in.rst = false;
@@ -36,25 +68,25 @@ class Lanes : public testing::Test {
   void run(int cycles) {
     for (int i = 0; i < cycles; ++i) {
       if (random.chance(0.7)) word_edges();
-      const bool request = twin.out.tx.request && sending && !twin.in.rst;
+      const bool request = twin.out.request && sending && !twin.in.rst;
       for (int lane = 0; lane < kLanes; ++lane) {
-        twin.in.tx_lanes[lane] = random.bits<kMaxSerdesBits>(kBits);
-        if (twin.in.tx_valid) append(sent[lane], twin.in.tx_lanes[lane]);
-        if (twin.out.rx.valid >> lane & 1) append(received[lane], twin.out.rx.lanes[lane]);
+        twin.tx_lanes[lane] = random.bits<kMaxSerdesBits>(kBits);
+        if (twin.in.tx_valid) append(sent[lane], twin.tx_lanes[lane]);
+        if (twin.out.valid >> lane & 1) append(received[lane], twin.out.lanes[lane]);
       }
       bench.cycle();
       twin.in.tx_valid = request;
-      prbs_errors += twin.out.prbs.errors;
+      prbs_errors += twin.checker.out.errors;
     }
   }
 
   void word_edges() {
-    bench.edge(bench.clock("tx_clk_i"), [&] { twin.clock_tx(); });
-    channel.carry(twin.out.tx.words, low_mask(kLanes), twin.in.rx_words);
+    bench.edge(bench.clock("tx_clk_i"), [&] { twin.clock_tx(twin.tx_words); });
+    channel.carry(twin.tx_words, low_mask(kLanes), twin.rx_words);
     for (int lane = 0; lane < kLanes; ++lane) {
-      append(line[lane], twin.out.tx.words[lane]);
+      append(line[lane], twin.tx_words[lane]);
       bench.edge(bench.clock("rx_clk_i", 1 << lane),
-                 [&] { twin.clock_rx(1 << lane, twin.in.rx_words); });
+                 [&] { twin.clock_rx(1 << lane, twin.rx_words); });
     }
   }
 
@@ -67,7 +99,7 @@ class Lanes : public testing::Test {
     return stream.find(sent[lane].substr(sent[lane].size() / 2, sent[lane].size() / 3));
   }
 
-  LanesTwin twin{{kLanes, kBits, true}};
+  LanesPorts twin;
   tb::Lockstep bench{kDesign, twin};
   channel::Channel channel{kLanes, kBits, 1};
   Random random{1};
@@ -78,7 +110,7 @@ class Lanes : public testing::Test {
 
 constexpr std::size_t kNowhere = std::string::npos;
 
-TEST_F(Lanes, WordsCrossBothWaysWithNoGapAndStartAgainAfterRunningDry) {
+TEST_F(LoopedLanes, WordsCrossBothWaysWithNoGapAndStartAgainAfterRunningDry) {
   run(100);
   sending = false;
   run(60);
@@ -88,7 +120,7 @@ TEST_F(Lanes, WordsCrossBothWaysWithNoGapAndStartAgainAfterRunningDry) {
   for (int lane = 0; lane < kLanes; ++lane) EXPECT_EQ(find_sent(lane, received[lane]) % kBits, 0);
 }
 
-TEST_F(Lanes, EachSlipDropsExactlyOneBitOfItsLane) {
+TEST_F(LoopedLanes, EachSlipDropsExactlyOneBitOfItsLane) {
   constexpr int kSlips = 3 * kBits + 7;
   run(50);
   twin.in.rx_slip = 0b10;
@@ -99,7 +131,7 @@ TEST_F(Lanes, EachSlipDropsExactlyOneBitOfItsLane) {
   EXPECT_EQ(find_sent(0, received[0]) - find_sent(1, received[1]), kSlips);
 }
 
-TEST_F(Lanes, ReversalAndPolarityAreUndoneAtEitherEndAlsoInPam4) {
+TEST_F(LoopedLanes, ReversalAndPolarityAreUndoneAtEitherEndAlsoInPam4) {
   channel.set_reversed(true);
   channel.set_inverted(0, true);
   twin.in.rx_invert = 0b10;
@@ -112,7 +144,7 @@ TEST_F(Lanes, ReversalAndPolarityAreUndoneAtEitherEndAlsoInPam4) {
   }
 }
 
-TEST_F(Lanes, Pam4LevelsAreGrayCodedAndThenPrecoded) {
+TEST_F(LoopedLanes, Pam4LevelsAreGrayCodedAndThenPrecoded) {
   twin.in.pam4 = true;
   run(400);
   const std::array pairs{"00", "01", "11", "10"};
@@ -140,7 +172,7 @@ TEST(Pam4, PrecodingTurnsABurstOfAlternatingErrorsIntoTwo) {
   EXPECT_EQ(count, 2);
 }
 
-TEST_F(Lanes, Prbs31IsTheInvertedSequenceOfItsPolynomial) {
+TEST_F(LoopedLanes, Prbs31IsTheInvertedSequenceOfItsPolynomial) {
   twin.in.prbs = true;
   run(300);
   const std::string& bits = line[1];
@@ -150,12 +182,12 @@ TEST_F(Lanes, Prbs31IsTheInvertedSequenceOfItsPolynomial) {
   EXPECT_NEAR(std::count(bits.end() - 2000, bits.end(), '1'), 1000, 300);
 }
 
-TEST_F(Lanes, ThePrbsCheckerCountsEachWrongBitOfItsLaneOnce) {
+TEST_F(LoopedLanes, ThePrbsCheckerCountsEachWrongBitOfItsLaneOnce) {
   twin.in.prbs = true;
   twin.in.prbs_lane = 1;
   channel.set_delay(1, 13);
   run(100);
-  ASSERT_TRUE(twin.out.prbs.locked);
+  ASSERT_TRUE(twin.checker.out.locked);
   channel.set_errors(1, {.ber = 0.02});
   run(1000);
   channel.set_errors({});
@@ -167,26 +199,26 @@ TEST_F(Lanes, ThePrbsCheckerCountsEachWrongBitOfItsLaneOnce) {
   EXPECT_EQ(prbs_errors, flipped);
 }
 
-TEST_F(Lanes, ThePrbsCheckerHoldsNoLockOnADeadOrAbsentLane) {
+TEST_F(LoopedLanes, ThePrbsCheckerHoldsNoLockOnADeadOrAbsentLane) {
   twin.in.prbs = true;
   for (const auto state : {channel::LaneState::silent, channel::LaneState::noise}) {
     for (const LaneMask invert : {0, 1}) {
       channel.set_lane(0, channel::LaneState::live);
       twin.in.rx_invert = 0;
       run(100);
-      EXPECT_TRUE(twin.out.prbs.locked);
+      EXPECT_TRUE(twin.checker.out.locked);
       channel.set_lane(0, state);
       twin.in.rx_invert = invert;
       run(100);
-      EXPECT_FALSE(twin.out.prbs.locked);
+      EXPECT_FALSE(twin.checker.out.locked);
     }
   }
   twin.in.prbs_lane = kLanes + 1;
   run(100);
-  EXPECT_FALSE(twin.out.prbs.locked);
+  EXPECT_FALSE(twin.checker.out.locked);
 }
 
-class LanesFault : public Lanes, public testing::WithParamInterface<int> {};
+class LanesFault : public LoopedLanes, public testing::WithParamInterface<int> {};
 
 TEST_P(LanesFault, IsBlamedOnItsBlock) {
   twin.in.prbs = twin.in.pam4 = true;

@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "lemni/common/random.hpp"
-#include "lemni/phy/twin/pcs_8b10b_twin.hpp"
+#include "lemni/phy/twin/symbol_receiver.hpp"
+#include "lemni/phy/twin/symbol_transmitter.hpp"
 #include "tb/bench/channel/channel.hpp"
 #include "tb/bench/harness/lockstep.hpp"
 
@@ -38,13 +39,57 @@ inline const std::vector<tb::Fault> kPcs8b10bFaults = {
     {"ib_pcs_8b10b", "ts2 || locked_o", "ts2"},
 };
 
+/// The 8b/10b sublayer of the PHY's twin, with the ports of ib_pcs_8b10b.
+struct Pcs8b10bPorts {
+  explicit Pcs8b10bPorts(const SymbolPcsFormat& format)
+      : bits(format.serdes_bits), pcs(format, "") {}
+
+  int bits;
+  Halves<SymbolTransmitter, SymbolReceiver> pcs;
+  struct Inputs {
+    bool rst = false;
+    std::uint8_t width = 1;
+    FrameWord tx;
+    bool lanes_request = false;
+    LaneMask lanes_valid = 0;
+    LaneWords lanes{};
+  } in;
+  SublayerOutputs& out = pcs.out;
+
+  void clock() {
+    if (in.rst) return pcs.reset();
+    pcs.clock({in.width, in.tx, kNoBlocks, in.lanes_request, in.lanes_valid, in.lanes});
+  }
+  void pins(Pins& pins) {
+    pcs.pins(pins);
+    pins.input("rst_i", in.rst);
+    pins.input("width_i", in.width);
+    pins.input("tx_valid_i", in.tx.valid);
+    pins.input("tx_kinds_i", in.tx.kinds, {.element_bits = kKindBits});
+    pins.input("tx_data_i", in.tx.data);
+    pins.input("lanes_request_i", in.lanes_request);
+    pins.input("lanes_valid_i", in.lanes_valid);
+    pins.input("lanes_i", in.lanes, {.element_bits = bits});
+    pins.output("tx_request_o", out.request);
+    pins.output("rx_valid_o", out.frames.valid);
+    pins.output("rx_kinds_o", out.frames.kinds,
+                {.element_bits = kKindBits, .when = &out.frames.valid});
+    pins.output("rx_data_o", out.frames.data, {.when = &out.frames.valid});
+    pins.output("lanes_valid_o", out.lanes_valid);
+    pins.output("lanes_o", out.lanes, {.element_bits = bits, .when = &out.lanes_valid});
+    pins.output("slip_o", out.slip);
+    pins.output("locked_o", out.locked);
+    pins.output("symbol_errors_o", out.events.symbol_errors);
+  }
+};
+
 class Pcs8b10bRig {
  public:
   struct End {
-    End(const Pcs8b10bParameters& p, std::uint64_t seed)
+    End(const SymbolPcsFormat& p, std::uint64_t seed)
         : twin(p), incoming(p.lanes, p.serdes_bits, seed) {}
 
-    Pcs8b10bTwin twin;
+    Pcs8b10bPorts twin;
     channel::Channel incoming;
     std::array<int, kMaxLanes> skew_bits{};
     LaneMask clocked = 0xfff;
@@ -62,7 +107,7 @@ class Pcs8b10bRig {
     std::array<Disparity, kMaxLanes> sent_disparity{};
   };
 
-  Pcs8b10bRig(const Pcs8b10bParameters& p, int width, std::uint64_t seed = 1)
+  Pcs8b10bRig(const SymbolPcsFormat& p, int width, std::uint64_t seed = 1)
       : near(p, 2 * seed),
         far(p, 2 * seed + 1),
         bench(design(p), near.twin, seed),
@@ -110,7 +155,7 @@ class Pcs8b10bRig {
  private:
   static constexpr std::size_t kQueueWords = 16;
 
-  static tb::Design design(const Pcs8b10bParameters& p) {
+  static tb::Design design(const SymbolPcsFormat& p) {
     return {.top = "ib_pcs_8b10b",
             .parameters = {{"BYTES", p.bytes},
                            {"LANES", p.lanes},
@@ -124,10 +169,10 @@ class Pcs8b10bRig {
     auto& in = end.twin.in;
     const auto& out = end.twin.out;
     in.tx.valid = end.requests.output();
-    end.requests.shift(out.tx_request);
+    end.requests.shift(out.request);
     for (int slot = 0; slot < parameters_.bytes / 8; ++slot) {
-      if (out.rx.valid && out.rx.kinds[slot] != Kind::idle) {
-        end.received.push_back({out.rx.kinds[slot], out.rx.data[slot]});
+      if (out.frames.valid && out.frames.kinds[slot] != Kind::idle) {
+        end.received.push_back({out.frames.kinds[slot], out.frames.data[slot]});
       }
       const bool sending = in.tx.valid && !end.to_send.empty();
       in.tx.kinds[slot] = sending ? end.to_send.front().kind : Kind::idle;
@@ -136,7 +181,7 @@ class Pcs8b10bRig {
     }
     in.lanes_request = end.transmit_queue.size() + 4 <= kQueueWords;
     if (out.lanes_valid) end.transmit_queue.push_back(out.lanes);
-    end.words_with_errors += out.symbol_errors != 0;
+    end.words_with_errors += out.events.symbol_errors != 0;
     for (int lane = 0; lane < width_; ++lane) end.slipped[lane] += out.slip >> lane & 1;
     in.lanes_valid = 0;
   }
@@ -173,7 +218,7 @@ class Pcs8b10bRig {
     to.incoming.carry(next_words(from), low_mask(width_), to.twin.in.lanes);
   }
 
-  Pcs8b10bParameters parameters_;
+  SymbolPcsFormat parameters_;
   int width_;
   double line_words_ = 0;
 };

@@ -2,6 +2,7 @@
 
 #include "lemni/common/error.hpp"
 #include "lemni/phy/twin/block_lock_twin.hpp"
+#include "tests/phy/bare_rtl.hpp"
 #include "tests/phy/phy_pair.hpp"
 
 namespace lemni::phy {
@@ -197,6 +198,18 @@ TEST(Phy, ThePrbsTestRunsAtTheHighestSpeedOfferedAndTheLinkTrainsAfterIt) {
   EXPECT_TRUE(pair.wait_for(kSmallBest));
 }
 
+TEST(Phy, APrbsTestInMidPacketLeavesACleanStart) {
+  PhyPair pair(kSmall, kSmall, {.seed = 7});
+  ASSERT_TRUE(pair.wait_for(kSmallBest));
+  ASSERT_TRUE(pair.run_until([&] { return pair.ends[0].sender.in_frame(); }, 1e-6));
+  for (const bool prbs : {true, false}) {
+    for (PhyEnd& end : pair.ends) end.twin.in.prbs = prbs;
+    pair.run_bits(5000);
+  }
+  ASSERT_TRUE(pair.wait_for(kSmallBest));
+  expect_every_frame_at_line_rate(pair);
+}
+
 TEST(Phy, AResetInMidPacketLeavesACleanStart) {
   PhyPair pair(kSmall, kSmall, {.seed = 6});
   ASSERT_TRUE(pair.wait_for(kSmallBest));
@@ -230,21 +243,35 @@ TEST(BlockLock, Takes64GoodHeadersAndEndsAt16BadIn64) {
 }
 
 TEST(FireLock, SlipsAtEveryOtherDirtyWordLocksOnACleanOneAndEndsAtEightFailures) {
-  FireLockTwin twin;
-  tb::Lockstep bench({"ib_fire_lock"}, twin);
-  bench.reset();
-  const auto after = [&](int count, const FireLockTwin::Inputs& word) {
-    twin.in = word;
-    for (int i = 0; i < count; ++i) bench.cycle();
-    bench.check();
-    return twin.out;
+  test::BareRtl rtl({"ib_fire_lock"});
+  rtl.reset();
+  FireLock rule;
+  const auto word = [&](const char* event, const char* verdict, bool holds) {
+    rtl.set(event, 1);
+    rtl.set(verdict, holds);
+    rtl.cycle();
+    rtl.set(event, 0);
+    EXPECT_EQ(rtl["locked_o"], rule.locked());
   };
-  for (const bool slips : {true, false, true}) EXPECT_EQ(after(1, {.checked = true}).slip, slips);
-  EXPECT_TRUE(after(1, {.checked = true, .clean = true}).locked);
-  EXPECT_TRUE(after(7, {.decoded = true, .failed = true}).locked);
-  EXPECT_TRUE(after(1, {.decoded = true}).locked);
-  EXPECT_TRUE(after(7, {.decoded = true, .failed = true}).locked);
-  EXPECT_FALSE(after(1, {.decoded = true, .failed = true}).locked);
+  const auto slips_on = [&](bool clean) {
+    const bool slips = rule.search(clean);
+    word("checked_i", "clean_i", clean);
+    EXPECT_EQ(rtl["slip_o"], slips);
+    return slips;
+  };
+  const auto locked_after = [&](int count, bool failed) {
+    for (int i = 0; i < count; ++i) {
+      rule.watch(failed);
+      word("decoded_i", "failed_i", failed);
+    }
+    return rule.locked();
+  };
+  for (const bool slips : {true, false, true}) EXPECT_EQ(slips_on(false), slips);
+  EXPECT_FALSE(slips_on(true));
+  EXPECT_TRUE(locked_after(7, true));
+  EXPECT_TRUE(locked_after(1, false));
+  EXPECT_TRUE(locked_after(7, true));
+  EXPECT_FALSE(locked_after(1, true));
 }
 
 TEST(Phy, ImpossibleParametersStopElaborationWithThePossibleOnes) {

@@ -161,7 +161,7 @@ TEST(RsPcs, RefusesAFormatThatDoesNotExist) {
                                           {.bytes = 16},
                                           {.serdes_bits = 64},
                                           {.lanes = 2}}) {
-    EXPECT_THROW(RsPcsRxTwin{format}, InputError);
+    EXPECT_THROW(RsSublayer{format}, InputError);
   }
 }
 

@@ -7,11 +7,56 @@
 #include <vector>
 
 #include "lemni/common/random.hpp"
-#include "lemni/phy/twin/training_twin.hpp"
+#include "lemni/phy/twin/training.hpp"
 #include "tb/bench/channel/channel.hpp"
 #include "tb/bench/harness/lockstep.hpp"
 
 namespace lemni::phy {
+
+struct TrainingParameters {
+  int lanes;
+  int serdes_bits;
+  Abilities built;
+  int cycles_per_ms;
+};
+
+/// The training of the PHY's twin, with the ports of ib_training.
+struct TrainingPorts : Training {
+  explicit TrainingPorts(const TrainingParameters& p)
+      : Training({8, p.lanes, p.serdes_bits, p.built, p.cycles_per_ms}), bits(p.serdes_bits) {}
+
+  int bits;
+  LaneWords received{};
+
+  void clock() { Training::clock(received); }
+  void pins(Pins& pins) {
+    pins.input("rst_i", in.rst);
+    pins.input("speeds_i", in.enabled.speeds);
+    pins.input("widths_i", in.enabled.widths);
+    pins.input("fecs_i", in.enabled.fecs);
+    pins.input("command_i", in.command);
+    pins.input("sleep_when_down_i", in.sleep_when_down);
+    pins.input("lanes_request_i", in.lanes_request);
+    pins.input("lanes_valid_i", in.lanes_valid);
+    pins.input("lanes_i", received, {.element_bits = bits});
+    pins.input("pcs_locked_i", in.pcs_locked);
+    pins.input("pcs_overdue_i", in.pcs_overdue);
+    pins.output("lanes_valid_o", out.lanes_valid);
+    pins.output("lanes_o", out.lanes, {.element_bits = bits, .when = &out.lanes_valid});
+    pins.output("tx_enable_o", out.settings.tx_enable);
+    pins.output("rx_invert_o", out.settings.rx_invert);
+    pins.output("tx_reverse_o", out.settings.tx_reverse);
+    pins.output("rx_reverse_o", out.settings.rx_reverse);
+    pins.output("speed_o", out.mode.speed);
+    pins.output("width_o", out.mode.width);
+    pins.output("fec_o", out.mode.fec);
+    pins.output("pcs_enable_o", out.pcs_enable);
+    pins.output("state_o", out.state);
+    pins.output("link_up_o", out.link_up);
+    pins.output("recovered_o", out.recovered);
+    pins.output("downed_o", out.downed);
+  }
+};
 
 inline const std::vector<tb::Fault> kTrainingFaults = {
 #include "tests/top/faults/training.inc"
@@ -41,7 +86,7 @@ class TrainingRig {
           outgoing(cable_lanes, parameters.serdes_bits, seed) {}
 
     int lanes;
-    TrainingTwin twin;
+    TrainingPorts twin;
     channel::Channel outgoing;
     LaneMask clocked = 0xfff;             ///< Receive lanes that deliver words.
     Speed fastest_received = Speed::xdr;  ///< Above this, the cable lets nothing through.
@@ -120,7 +165,7 @@ class TrainingRig {
     for (int i = 0; i < lanes(out.mode.width); ++i) {
       const int lane = physical(end, i, out.settings.rx_reverse);
       const std::uint64_t inversion = out.settings.rx_invert >> lane & 1 ? low_mask(20) : 0;
-      const std::uint64_t word = end.twin.in.lanes[lane].get(0, 20) ^ inversion;
+      const std::uint64_t word = end.twin.received[lane].get(0, 20) ^ inversion;
       if (!matches_at_some_offset(word, signature(end, i))) return false;
     }
     return out.mode.speed <= end.fastest_received;
@@ -135,7 +180,7 @@ class TrainingRig {
     if (sent) {
       LaneWords words = sender.lanes;
       if (sender.pcs_enable) words = signatures(from);
-      from.outgoing.carry(words, sender.settings.tx_enable, receiver.lanes);
+      from.outgoing.carry(words, sender.settings.tx_enable, to.twin.received);
       to.good_words = to.twin.out.pcs_enable && signatures_match(to) ? to.good_words + 1 : 0;
     }
     receiver.pcs_locked = to.twin.out.pcs_enable && to.good_words >= 4;

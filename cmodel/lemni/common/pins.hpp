@@ -41,6 +41,11 @@ struct Pin {
   PinOptions options;
 };
 
+/// The name of an instance in a generate loop: "g_lane[2].u_fifo".
+inline std::string indexed(const std::string& loop, int index, const char* instance) {
+  return loop + "[" + std::to_string(index) + "]." + instance;
+}
+
 /// The ports of a twin and of all the twins inside it. A pin is a bool, an integer, an enum, Bits,
 /// or an array or vector of these; it must stay at its address.
 class Pins {

@@ -23,6 +23,20 @@ struct Block {
 using Headers = std::array<std::uint8_t, kMaxSlots>;
 using Payloads = std::array<std::uint64_t, kMaxSlots>;
 
+/// The blocks of one word of the datapath.
+struct BlockWord {
+  bool valid = false;
+  Headers headers{};
+  Payloads payloads{};
+
+  constexpr Block operator[](int slot) const { return {headers[slot], payloads[slot]}; }
+  constexpr void set(int slot, const Block& block) {
+    headers[slot] = block.header;
+    payloads[slot] = block.payload;
+  }
+};
+inline constexpr BlockWord kNoBlocks;
+
 inline constexpr Block kIdleBlock{kSyncControl, 0x1e};
 inline constexpr Block kErrorBlock{kSyncControl, 0x3c78f1e3c78f1e1e};
 

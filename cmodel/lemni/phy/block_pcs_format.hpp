@@ -14,21 +14,16 @@ namespace lemni::phy {
 
 inline constexpr int kBlockBits = 66;
 
-/// Block `index` of a run of blocks in the order of the wire.
-template <std::size_t N>
-constexpr Block block_at(const Bits<N>& bits, int index) {
-  return {static_cast<std::uint8_t>(bits.get(index * kBlockBits, kSyncBits)),
-          bits.get(index * kBlockBits + kSyncBits, 64)};
+/// A block to and from its bits in the order of the wire.
+constexpr Bits<kBlockBits> bits_of(const Block& block) {
+  return {{block.header | block.payload << kSyncBits, block.payload >> (64 - kSyncBits)}};
 }
-
-template <std::size_t N>
-constexpr void put_block(Bits<N>& bits, int index, const Block& block) {
-  bits.set(index * kBlockBits, kSyncBits, block.header);
-  bits.set(index * kBlockBits + kSyncBits, 64, block.payload);
+constexpr Block block_of(const Bits<kBlockBits>& bits) {
+  return {static_cast<std::uint8_t>(bits.get(0, kSyncBits)), bits.get(kSyncBits, 64)};
 }
 
 /// The blocks of one lane in one cycle.
-using BlockBeat = Bits<2 * kBlockBits>;
+using BlockBeat = std::array<Block, 2>;
 
 /// The parameters of ib_block_pcs_tx and ib_block_pcs_rx, and what follows from them.
 struct BlockPcsFormat {
@@ -57,8 +52,6 @@ struct BlockPcsFormat {
   /// Blocks of one lane in a cycle. The Fire cores take one.
   [[nodiscard]] constexpr int blocks() const { return fire || serdes_bits < kBlockBits ? 1 : 2; }
   [[nodiscard]] constexpr int beat_bits() const { return blocks() * kBlockBits; }
-  /// What divides both a beat and a SerDes word.
-  [[nodiscard]] constexpr int grain() const { return 2 * blocks(); }
 
   /// A core clock at or above this keeps up with the line.
   [[nodiscard]] constexpr double least_core_hz(int width, double lane_bits_per_second) const {

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+
+#include "lemni/phy/lane_words.hpp"
 
 namespace lemni::phy {
 
@@ -22,6 +25,9 @@ inline constexpr Symbol kPad = control_symbol(23, 7);
 inline constexpr Symbol kSkp = control_symbol(28, 0);
 /// What the decoder gives for a code violation. No control symbol has this byte.
 inline constexpr Symbol kViolation = kControl;
+
+/// The symbols of one SerDes word.
+using LaneSymbols = std::array<Symbol, kMaxSerdesBits / 10>;
 
 /// Running disparity.
 enum class Disparity : std::uint8_t { negative, positive };

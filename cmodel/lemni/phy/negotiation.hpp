@@ -58,4 +58,20 @@ inline constexpr Offer kSdrOnlyPeer{.speeds = mask(Speed::sdr),
 /// The best mode that works in both directions. Both ends come to the same one.
 std::optional<Agreement> negotiate(const Offer& own, const Offer& peer, const LaneSurvey& survey);
 
+/// A speed that fails to lock twice in a row is left out of the offer.
+class SpeedFallback {
+ public:
+  [[nodiscard]] std::uint32_t left_out() const { return left_out_; }
+
+  void locked() { failed_once_ = false; }
+  void failed(Speed speed) {
+    if (failed_once_) left_out_ |= mask(speed);
+    failed_once_ = !failed_once_;
+  }
+
+ private:
+  bool failed_once_ = false;
+  std::uint32_t left_out_ = 0;
+};
+
 }  // namespace lemni::phy

@@ -84,6 +84,38 @@ SetSymbols symbols_of(const TrainingSet& set) {
   return symbols;
 }
 
+Bits<kPairBits> encode_pair(std::span<const Symbol> symbols) {
+  Bits<kPairBits> bits;
+  Disparity disparity = Disparity::negative;
+  for (std::size_t i = 0; i < kPairBits / 10; ++i) {
+    bits.set(10 * i, 10, encode_8b10b(symbols[i % symbols.size()], disparity));
+  }
+  return bits;
+}
+
+WordTraits SetReader::read(std::span<const Symbol> word) {
+  constexpr unsigned kIdentifiers = low_mask(kHeaderSymbols - 2);
+  WordTraits traits;
+  for (int place = 1; const Symbol symbol : word) {
+    coms_ = coms_ << 1 | unsigned{symbol == kCom};
+    violations_ = violations_ << 1 | unsigned{symbol == kViolation};
+    skps_ = skps_ << 1 | unsigned{symbol == kSkp};
+    ts1s_ = ts1s_ << 1 | unsigned{symbol == identifier(SetKind::ts1)};
+    ts2s_ = ts2s_ << 1 | unsigned{symbol == identifier(SetKind::ts2)};
+    traits.has_com |= symbol == kCom;
+    traits.has_violation |= symbol == kViolation;
+    // A bit error in the balanced symbols of a training set shows only at the next COM, as a
+    // violation. So one before SKP counts as COM.
+    const bool begins_run = (skps_ & 0b1111) == 1 && ((coms_ | violations_) & 0b10) != 0;
+    if (begins_run && traits.skip == 0) traits.skip = place;
+    const bool ends_header = coms_ >> (kHeaderSymbols - 1) & 1;
+    traits.ts1 |= ends_header && (ts1s_ & kIdentifiers) == kIdentifiers;
+    traits.ts2 |= ends_header && (ts2s_ & kIdentifiers) == kIdentifiers;
+    ++place;
+  }
+  return traits;
+}
+
 std::optional<FoundSet> find_set(const Bits<kPairBits>& bits) {
   Disparity disparity = Disparity::negative;
   const CodeGroup negative_com = encode_8b10b(kCom, disparity);

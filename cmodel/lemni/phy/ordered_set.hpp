@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "lemni/common/bits.hpp"
 #include "lemni/phy/code_8b10b.hpp"
@@ -51,6 +52,28 @@ struct TrainingSet {
 };
 
 std::array<Symbol, kSetSymbols> symbols_of(const TrainingSet& set);
+
+/// A pair's worth of these symbols, repeated and encoded from negative disparity.
+Bits<kPairBits> encode_pair(std::span<const Symbol> symbols);
+
+/// What a word of a lane's decoded symbols holds.
+struct WordTraits {
+  bool has_com = false;
+  bool has_violation = false;
+  bool ts1 = false;  ///< The header of such a set ends in it.
+  bool ts2 = false;
+  std::uint8_t skip = 0;  ///< 1 + the place of the first SKP of a run of skip sets, or 0.
+};
+
+/// Finds ordered sets among a lane's symbols, also those that lie across two words.
+class SetReader {
+ public:
+  WordTraits read(std::span<const Symbol> word);
+
+ private:
+  // Bit n of each is for the symbol n places back.
+  unsigned coms_ = 0, violations_ = 0, skps_ = 0, ts1s_ = 0, ts2s_ = 0;
+};
 
 struct FoundSet {
   TrainingSet set;

@@ -2,129 +2,128 @@
 
 #include <cstring>
 
+#include "lemni/phy/symbol_packing.hpp"
+
 namespace lemni::phy {
 namespace {
 
-/// Four symbols, which fill five bytes. Sizes that allow it move in quads.
-using Quad = std::uint64_t;
-constexpr int kQuad = 4;
-constexpr Quad kLowPair = 0xfffff;
-constexpr Quad kEvenSymbols = 0x3ff003ff;
-constexpr std::uint64_t kEvenHalfWords = 0x3ff'0000'03ff;
+using Octet = gf::Symbol __attribute__((vector_size(16)));
+constexpr int kTileLanes = 4;
+constexpr int kTileRounds = 8;
+constexpr int kTileLaneBytes = 2 * kQuadBytes;
 
-template <std::size_t N>
-Quad quad_at(const Bits<N>& bits, int index) {
-  const auto* const bytes = reinterpret_cast<const std::uint8_t*>(bits.words.data()) + 5 * index;
-  std::uint32_t low = 0;
-  std::memcpy(&low, bytes, sizeof low);
-  return low | Quad{bytes[4]} << 32;
-}
-
-template <std::size_t N>
-void set_quad(Bits<N>& bits, int index, Quad quad) {
-  std::memcpy(reinterpret_cast<std::uint8_t*>(bits.words.data()) + 5 * index, &quad, 5);
-}
-
-/// Exchanges the bits of `b` under `mask` with those `shift` higher in `a`.
-void exchange_fields(Quad& a, Quad& b, int shift, Quad mask) {
-  const Quad difference = (a >> shift ^ b) & mask;
-  a ^= difference << shift;
-  b ^= difference;
-}
-
-/// Four rounds on four lanes: a quad for each round, or after a transposition for each lane.
+/// Eight rounds on four lanes: two rounds in each member, or the eight symbols of one lane.
 struct Tile {
-  Quad a, b, c, d;
+  Octet a, b, c, d;
 
-  void transpose() {
-    exchange_fields(a, b, kSymbolBits, kEvenSymbols);
-    exchange_fields(c, d, kSymbolBits, kEvenSymbols);
-    exchange_fields(a, c, 2 * kSymbolBits, kLowPair);
-    exchange_fields(b, d, 2 * kSymbolBits, kLowPair);
-  }
-  void swap_neighbours_in_odd_rounds() {
-    for (Quad* round : {&b, &d}) {
-      *round = (*round & kEvenSymbols) << kSymbolBits | (*round >> kSymbolBits & kEvenSymbols);
-    }
+  /// Turns the 32 symbols' places, as numbers of five bits, left by one bit. So three of these take
+  /// rounds to lanes, and two take them back.
+  void shuffle() {
+    *this = {__builtin_shufflevector(a, c, 0, 8, 1, 9, 2, 10, 3, 11),
+             __builtin_shufflevector(a, c, 4, 12, 5, 13, 6, 14, 7, 15),
+             __builtin_shufflevector(b, d, 0, 8, 1, 9, 2, 10, 3, 11),
+             __builtin_shufflevector(b, d, 4, 12, 5, 13, 6, 14, 7, 15)};
   }
 };
 
+Octet swap_neighbours_in_second_round(Octet rounds) {
+  return __builtin_shufflevector(rounds, rounds, 0, 1, 2, 3, 5, 4, 7, 6);
+}
+
 bool fits_tiles(const RsPcsFormat& format, int width) {
-  return width % kQuad == 0 && format.rounds() % kQuad == 0;
+  return width % kTileLanes == 0 && format.rounds() % kTileRounds == 0;
 }
 
 }  // namespace
 
-void split_beat(const BeatBits& beat, int symbols, fec::Beat& first, fec::Beat* second) {
-  int i = 0;
-  for (; !second && i + kQuad <= symbols; i += kQuad) {
-    const Quad quad = quad_at(beat, i / kQuad);
-    const std::uint64_t pairs = (quad & kLowPair) | quad >> 20 << 32;
-    const std::uint64_t spread = (pairs & kEvenHalfWords) | (pairs >> 10 & kEvenHalfWords) << 16;
-    std::memcpy(&first[i], &spread, sizeof spread);
-  }
-  for (; i < symbols; ++i) {
-    gf::Symbol& symbol = !second ? first[i] : i % 2 == 0 ? first[i / 2] : (*second)[i / 2];
-    symbol = static_cast<gf::Symbol>(beat.get(i * kSymbolBits, kSymbolBits));
+void split_beat(const gf::Symbol* frame, int symbols, fec::Beat& first, fec::Beat& second) {
+  for (int i = 0; i < symbols / 2; ++i) {
+    first[i] = frame[2 * i];
+    second[i] = frame[2 * i + 1];
   }
 }
 
-void join_beat(const fec::Beat& first, const fec::Beat* second, int symbols, BeatBits& beat) {
-  int i = 0;
-  for (; !second && i + kQuad <= symbols; i += kQuad) {
-    std::uint64_t spread = 0;
-    std::memcpy(&spread, &first[i], sizeof spread);
-    const std::uint64_t pairs = (spread & kEvenHalfWords) | (spread >> 16 & kEvenHalfWords) << 10;
-    set_quad(beat, i / kQuad, (pairs & kLowPair) | pairs >> 32 << 20);
-  }
-  for (; i < symbols; ++i) {
-    const gf::Symbol symbol = !second ? first[i] : i % 2 == 0 ? first[i / 2] : (*second)[i / 2];
-    beat.set(i * kSymbolBits, kSymbolBits, symbol);
+void join_beat(const fec::Beat& first, const fec::Beat& second, int symbols, FrameBeat& frame) {
+  for (int i = 0; i < symbols / 2; ++i) {
+    frame[2 * i] = first[i];
+    frame[2 * i + 1] = second[i];
   }
 }
 
-void deal(const RsPcsFormat& format, int width, const RoundBits& symbols, LaneWords& words) {
+void deal(const RsPcsFormat& format, int width, const gf::Symbol* symbols, LaneWords& words) {
+  const int rounds = format.rounds();
   if (!fits_tiles(format, width)) {
-    for (int i = 0; i < width * format.rounds(); ++i) {
-      words[format.lane_of(i, width)].copy(i / width * kSymbolBits, symbols, i * kSymbolBits,
-                                           kSymbolBits);
+    for (int i = 0; i < width * rounds; ++i) {
+      words[format.lane_of(i, width)].set(i / width * kSymbolBits, kSymbolBits, symbols[i]);
     }
     return;
   }
-  const int row = width / kQuad;
-  for (int lane = 0; lane < width; lane += kQuad) {
-    for (int quad = 0, i = lane / kQuad; quad < format.rounds() / kQuad; ++quad, i += width) {
-      Tile tile{quad_at(symbols, i), quad_at(symbols, i + row), quad_at(symbols, i + 2 * row),
-                quad_at(symbols, i + 3 * row)};
-      if (format.interleave == 2) tile.swap_neighbours_in_odd_rounds();
-      tile.transpose();
-      set_quad(words[lane], quad, tile.a);
-      set_quad(words[lane + 1], quad, tile.b);
-      set_quad(words[lane + 2], quad, tile.c);
-      set_quad(words[lane + 3], quad, tile.d);
+  const bool swaps = format.interleave == 2;
+  for (int lane = 0; lane < width; lane += kTileLanes) {
+    for (int tile = 0; tile < rounds / kTileRounds; ++tile) {
+      const auto read = [&](int round) {
+        const gf::Symbol* const first = symbols + (tile * kTileRounds + round) * width + lane;
+        std::array<std::uint64_t, 2> quads;
+        std::memcpy(&quads[0], first, sizeof quads[0]);
+        std::memcpy(&quads[1], first + width, sizeof quads[1]);
+        const auto both = std::bit_cast<Octet>(QuadPair{quads[0], quads[1]});
+        return swaps ? swap_neighbours_in_second_round(both) : both;
+      };
+      const auto write = [&](LaneWord& word, Octet spread) {
+        const QuadPair quads = pack_quads(std::bit_cast<QuadPair>(spread));
+        const std::uint64_t low = quads[0] | quads[1] << 40;
+        const auto high = static_cast<std::uint16_t>(quads[1] >> 24);
+        auto* const to = reinterpret_cast<char*>(word.words.data()) + tile * kTileLaneBytes;
+        std::memcpy(to, &low, sizeof low);
+        std::memcpy(to + sizeof low, &high, sizeof high);
+      };
+      Tile part{read(0), read(2), read(4), read(6)};
+      part.shuffle();
+      part.shuffle();
+      part.shuffle();
+      write(words[lane], part.a);
+      write(words[lane + 1], part.b);
+      write(words[lane + 2], part.c);
+      write(words[lane + 3], part.d);
     }
   }
 }
 
-void collect(const RsPcsFormat& format, int width, const LaneWords& words, RoundBits& symbols) {
+void collect(const RsPcsFormat& format, int width,
+             const std::array<const LaneWord*, kMaxLanes>& words, gf::Symbol* symbols) {
+  const int rounds = format.rounds();
   if (!fits_tiles(format, width)) {
-    for (int i = 0; i < width * format.rounds(); ++i) {
-      symbols.copy(i * kSymbolBits, words[format.lane_of(i, width)], i / width * kSymbolBits,
-                   kSymbolBits);
+    for (int i = 0; i < width * rounds; ++i) {
+      symbols[i] = words[format.lane_of(i, width)]->get(i / width * kSymbolBits, kSymbolBits);
     }
     return;
   }
-  const int row = width / kQuad;
-  for (int lane = 0; lane < width; lane += kQuad) {
-    for (int quad = 0, i = lane / kQuad; quad < format.rounds() / kQuad; ++quad, i += width) {
-      Tile tile{quad_at(words[lane], quad), quad_at(words[lane + 1], quad),
-                quad_at(words[lane + 2], quad), quad_at(words[lane + 3], quad)};
-      tile.transpose();
-      if (format.interleave == 2) tile.swap_neighbours_in_odd_rounds();
-      set_quad(symbols, i, tile.a);
-      set_quad(symbols, i + row, tile.b);
-      set_quad(symbols, i + 2 * row, tile.c);
-      set_quad(symbols, i + 3 * row, tile.d);
+  const bool swaps = format.interleave == 2;
+  for (int lane = 0; lane < width; lane += kTileLanes) {
+    for (int tile = 0; tile < rounds / kTileRounds; ++tile) {
+      const auto read = [&](const LaneWord* word) {
+        const char* const from = reinterpret_cast<const char*>(word) + tile * kTileLaneBytes;
+        std::uint64_t first = 0, last = 0;  // eight bytes of the ten
+        std::memcpy(&first, from, sizeof first);
+        std::memcpy(&last, from + kTileLaneBytes - sizeof last, sizeof last);
+        return std::bit_cast<Octet>(spread_quads(QuadPair{first, last >> 24}));
+      };
+      const auto write = [&](int round, Octet both) {
+        gf::Symbol* const first = symbols + (tile * kTileRounds + round) * width + lane;
+        const auto quads =
+            std::bit_cast<QuadPair>(swaps ? swap_neighbours_in_second_round(both) : both);
+        const std::uint64_t earlier = quads[0], later = quads[1];
+        std::memcpy(first, &earlier, sizeof earlier);
+        std::memcpy(first + width, &later, sizeof later);
+      };
+      Tile part{read(words[lane]), read(words[lane + 1]), read(words[lane + 2]),
+                read(words[lane + 3])};
+      part.shuffle();
+      part.shuffle();
+      write(0, part.a);
+      write(2, part.b);
+      write(4, part.c);
+      write(6, part.d);
     }
   }
 }

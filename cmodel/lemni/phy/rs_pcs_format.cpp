@@ -12,6 +12,23 @@ void require(bool holds, const char* message) {
 
 }  // namespace
 
+std::optional<int> slips_to_marker_end(std::uint64_t window, int offset) {
+  const std::uint64_t seed = window & low_mask(9);
+  const std::uint64_t breaks = window ^ window >> 4 ^ window >> 9;
+  if (seed == 0 || (breaks & low_mask(kMarkerWindowBits - 9)) != 0) return std::nullopt;
+  int place = 0;
+  while (kMarkerSequence.get(place, 9) != seed) ++place;
+  return (kMarkerBits + offset - place + kMarkerSequenceBits) % kMarkerSequenceBits;
+}
+
+bool ends_like_a_marker(const LaneWord& word, int serdes_bits) {
+  const auto matches = [&](int from_end) {
+    return word.get(serdes_bits - from_end, kSymbolBits) ==
+           kMarkerSequence.get(kMarkerBits - from_end, kSymbolBits);
+  };
+  return matches(kSymbolBits) || matches(2 * kSymbolBits);
+}
+
 const RsPcsFormat& checked(const RsPcsFormat& format) {
   const auto is_its_code = [&](Fec fec) {
     return is_reed_solomon(fec) && rs_code(fec).n == format.n && rs_code(fec).k == format.k;

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 
 #include "lemni/common/bits.hpp"
+#include "lemni/phy/lane_words.hpp"
 #include "lemni/phy/link_mode.hpp"
 #include "lemni/phy/transcode.hpp"
 
@@ -26,6 +28,15 @@ inline constexpr auto kMarkerSequence = [] {
   }
   return bits;
 }();
+
+/// So many bits in a row show that they are part of a marker.
+inline constexpr int kMarkerWindowBits = 48;
+
+/// If the window, which begins at bit `offset` of a word, is part of a marker: the bits to slip so
+/// that the marker ends where that word begins, modulo the length of the sequence.
+std::optional<int> slips_to_marker_end(std::uint64_t window, int offset);
+/// A marker counts as present if either of its last two symbols is right.
+bool ends_like_a_marker(const LaneWord& word, int serdes_bits);
 
 /// The parameters of ib_rs_pcs_tx and ib_rs_pcs_rx, with their defaults, and what follows from
 /// them.

@@ -28,6 +28,18 @@ class Scrambler {
     return plain & low_mask(bits);
   }
 
+  /// Either of the two, on any number of bits.
+  constexpr void run(bool undo, const std::uint64_t* from, std::uint64_t* to, int bits) {
+    Scrambler own = *this;  // which the stores cannot touch, so it stays in a register
+    if (undo) {
+      for (; bits > 64; bits -= 64) *to++ = own.descramble(*from++);
+    } else {
+      for (; bits > 64; bits -= 64) *to++ = own.scramble(*from++);
+    }
+    *to = undo ? own.descramble(*from, bits) : own.scramble(*from, bits);
+    *this = own;
+  }
+
   [[nodiscard]] constexpr std::uint64_t line() const { return line_; }
   /// What the taps add to the next word from the bits before it.
   [[nodiscard]] constexpr std::uint64_t from_earlier_words() const {

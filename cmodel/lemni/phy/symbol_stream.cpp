@@ -63,6 +63,26 @@ std::array<Symbol, 8> symbols_of(const FrameBlock& block) {
   return symbols;
 }
 
+bool Framer::frame(const SymbolPcsFormat& format, int width, const FrameBlock* blocks,
+                   Symbol* symbols) {
+  for (int slot = 0; slot < format.slots(); ++slot, symbols += 8) {
+    const Kind kind = blocks[next_slot_].kind;
+    if (skip_due_ && !split_ && (kind == Kind::idle || kind == Kind::start || kind == Kind::link)) {
+      skip_due_ = false;
+      room_slots_ = format.skip_room_words(width) * format.slots();
+    }
+    if (room_slots_ > 0) {
+      std::fill_n(symbols, 8, kSkipRoom);
+      --room_slots_;
+    } else {
+      std::ranges::copy(symbols_of(blocks[next_slot_++]), symbols);
+    }
+  }
+  split_ = next_slot_ < format.slots();
+  if (!split_) next_slot_ = 0;
+  return !split_;
+}
+
 void ColumnFiller::fill(std::span<Symbol> column) {
   const bool room = std::ranges::count(column, kSkipRoom) == std::ssize(column);
   Symbol filler = std::ranges::all_of(column, is_filler) ? idle_ & 0xff : kPad;

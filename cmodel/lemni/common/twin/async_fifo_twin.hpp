@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "lemni/common/pins.hpp"
-#include "lemni/common/twin/sync_twin.hpp"
+#include "lemni/common/twin/clock_crossing.hpp"
 
 namespace lemni {
 
-/// Twin of ib_async_fifo, for words of type T. Each side sees the other's count two edges late.
+/// Twin of ib_async_fifo, for words of type T.
 template <class T>
 class AsyncFifoTwin {
  public:
@@ -28,29 +28,22 @@ class AsyncFifoTwin {
     std::uint32_t read_level = 0;
   } out;
 
-  explicit AsyncFifoTwin(std::size_t depth) : words_(depth), depth_(depth) {}
+  explicit AsyncFifoTwin(std::size_t depth) : words_(depth), places_(depth) {}
 
   void clock_write() {
-    if (in.write_valid && out.write_ready) {
-      // While only one side is in reset, a write can hit the word that is being read.
-      if (((written_ - read_) & (depth_ - 1)) == 0) out.read_data = in.write_data;
-      words_[written_++ & (depth_ - 1)] = in.write_data;
-    }
-    if (in.write_rst) written_ = 0;
-    seen_read_.in.data = read_;
-    seen_read_.clock();
-    out.write_level = (written_ - seen_read_.out.data) & (2 * depth_ - 1);
-    out.write_ready = out.write_level < depth_;
+    const int place = places_.write(in.write_rst, in.write_valid);
+    if (place >= 0) words_[place] = in.write_data;
+    // While only one side is in reset, a write can hit the word that is being read.
+    if (place == places_.oldest()) out.read_data = in.write_data;
+    out.write_level = places_.write_level();
+    out.write_ready = out.write_level < words_.size();
   }
 
   void clock_read() {
-    if (in.read_ready && out.read_valid) ++read_;
-    if (in.read_rst) read_ = 0;
-    seen_written_.in.data = written_;
-    seen_written_.clock();
-    out.read_level = (seen_written_.out.data - read_) & (2 * depth_ - 1);
+    places_.read(in.read_rst, in.read_ready);
+    out.read_level = places_.read_level();
     out.read_valid = out.read_level > 0;
-    if (out.read_valid) out.read_data = words_[read_ & (depth_ - 1)];
+    if (out.read_valid) out.read_data = words_[places_.oldest()];
   }
 
   void pins(Pins& pins) {
@@ -68,11 +61,7 @@ class AsyncFifoTwin {
 
  private:
   std::vector<T> words_;
-  std::uint32_t depth_;
-  std::uint32_t written_ = 0;
-  std::uint32_t read_ = 0;
-  SyncTwin<std::uint32_t> seen_read_;
-  SyncTwin<std::uint32_t> seen_written_;
+  ClockCrossing places_;
 };
 
 }  // namespace lemni

@@ -27,11 +27,22 @@ class FireDecoderTwin {
     bool failed = false;
   } out;
 
-  void clock() {
+  void clock() { clock(in.rst, in.valid, in.line); }
+  void clock(bool rst, bool valid, const fire::Beat& line) {
     out.checked = out.valid = out.last = false;
-    words_.clock(
-        in.rst, in.valid, [this](fire::Decoded& word, int beat) { take_beat(word, beat); },
-        [this](const fire::Decoded& word, int beat) { give_block(word, beat); });
+    const auto take = [&](fire::Decoded& word, int beat) {
+      line_[beat] = line;
+      out.checked = beat == fire::kBeats - 1;
+      if (out.checked) word = fire::decode(line_);
+      out.clean = word.verdict == fire::Verdict::clean;
+    };
+    words_.clock(rst, valid, take, [this](const fire::Decoded& word, int beat) {
+      out.valid = true;
+      out.last = beat == fire::kBeats - 1;
+      out.block = word.blocks[beat];
+      out.corrected = word.verdict == fire::Verdict::corrected;
+      out.failed = word.verdict == fire::Verdict::failed;
+    });
   }
 
   void pins(Pins& pins) {
@@ -48,22 +59,6 @@ class FireDecoderTwin {
   }
 
  private:
-  void take_beat(fire::Decoded& word, int beat) {
-    line_[beat] = in.line;
-    if (beat < fire::kBeats - 1) return;
-    word = fire::decode(line_);
-    out.checked = true;
-    out.clean = word.verdict == fire::Verdict::clean;
-  }
-
-  void give_block(const fire::Decoded& word, int beat) {
-    out.valid = true;
-    out.last = beat == fire::kBeats - 1;
-    out.block = word.blocks[beat];
-    out.corrected = word.verdict == fire::Verdict::corrected;
-    out.failed = word.verdict == fire::Verdict::failed;
-  }
-
   fire::Beats line_;
   WordQueue<fire::Decoded> words_{fire::kBeats, kLatency};
 };

@@ -19,13 +19,14 @@ class FireEncoderTwin {
     fire::Beat line;
   } out;
 
-  void clock() {
-    out.valid = out.last = !in.rst && blocks_ == fire::kBeats;
+  void clock() { clock(in.rst, in.valid, in.block); }
+  void clock(bool rst, bool valid, const fire::Beat& block) {
+    out.valid = out.last = !rst && blocks_ == fire::kBeats;
     if (out.last) out.line = builder_.line_beat(fire::kBeats - 1);
-    if (out.last || in.rst) blocks_ = 0;
-    if (in.rst || !in.valid) return;
+    if (out.last || rst) blocks_ = 0;
+    if (rst || !valid) return;
 
-    builder_.put_block(blocks_, in.block);
+    builder_.put_block(blocks_, block);
     if (blocks_ > 0) {
       out.valid = true;
       out.line = builder_.line_beat(blocks_ - 1);

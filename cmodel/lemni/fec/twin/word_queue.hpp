@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -19,11 +18,8 @@ class WordQueue {
   template <class Take, class Give>
   void clock(bool rst, bool valid, Take take, Give give) {
     ++now_;
-    if (rst) {
-      in_ = out_ = {};
-      return;
-    }
-    if (valid) {
+    if (rst) in_ = out_ = {};
+    if (valid && !rst) {
       take(slots_[in_.slot].word, in_.beat);
       slots_[in_.slot].due = now_ + latency_ - 1;
       advance(in_);
@@ -45,7 +41,7 @@ class WordQueue {
   };
 
   void advance(Place& place) const {
-    if (++place.beat == beats_) place = {(place.slot + 1) % slots_.size(), 0};
+    if (++place.beat == beats_) place = {place.slot + 1 == slots_.size() ? 0 : place.slot + 1, 0};
   }
 
   int beats_;

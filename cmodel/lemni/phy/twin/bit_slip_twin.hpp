@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lemni/common/pins.hpp"
+#include "lemni/phy/bit_queue.hpp"
 #include "lemni/phy/lane_words.hpp"
 
 namespace lemni::phy {
@@ -21,21 +22,20 @@ class BitSlipTwin {
 
   explicit BitSlipTwin(int width) : width_(width) {}
 
-  void clock() {
-    out = next_;
+  void clock() { clock(in.rst, in.slip, in.valid ? &in.data : nullptr); }
+  /// `word` is null if none comes.
+  void clock(bool rst, bool slip, const LaneWord* word) {
+    out.valid = due_ && !rst;
+    if (due_) bits_.pop(out.data.words.data(), width_);
     // At most a word can be owed: more slips with no word between them go round again.
-    if (in.slip && --held_ < -width_) held_ += width_;
-    next_.valid = in.valid && held_ >= 0;
-    if (in.valid) {
-      copy_word(recent_, 1, in.data, 0, width_);
-      if (next_.valid) take_word(width_ - held_);
-      if (!next_.valid) held_ += width_;
-      copy_word(recent_, 0, in.data, 0, width_);
+    if (slip && --held_ < -width_) held_ += width_;
+    due_ = word != nullptr && held_ >= 0 && !rst;
+    if (word != nullptr) {
+      bits_.push(word->words.data(), width_);
+      bits_.drop(bits_.size() - (held_ + width_));
+      if (held_ < 0) held_ += width_;
     }
-    if (in.rst) {
-      out.valid = next_.valid = false;
-      held_ = 0;
-    }
+    if (rst) held_ = 0;
   }
 
   void pins(Pins& pins) {
@@ -48,19 +48,10 @@ class BitSlipTwin {
   }
 
  private:
-  void take_word(unsigned position) {
-    const std::uint64_t* from = &recent_.words[position / 64];
-    const unsigned shift = position % 64;
-    for (int i = 0; i * 64 < width_; ++i) {
-      next_.data.words[i] = from[i] >> shift | from[i + 1] << 1 << (63 - shift);
-    }
-    next_.data.words[(width_ - 1) / 64] &= low_mask((width_ - 1) % 64 + 1);
-  }
-
   int width_;
   int held_ = 0;  ///< Bits of the last word not yet given out. Below zero, bits still to drop.
-  Bits<2 * kMaxSerdesBits + 64> recent_;  ///< The last word, then the one coming in.
-  Outputs next_;
+  bool due_ = false;
+  BitQueue bits_;
 };
 
 }  // namespace lemni::phy

@@ -14,20 +14,15 @@ class BlockEncoderTwin {
     Kinds kinds{};
     SlotData data{};
   } in;
-  struct Outputs {
-    bool valid = false;
-    Headers headers{};
-    Payloads payloads{};
-  } out;
+  BlockWord out;
 
   explicit BlockEncoderTwin(int slots) : slots_(slots) {}
 
-  void clock() {
-    out.valid = in.valid && !in.rst;
-    for (int slot = 0; in.valid && slot < slots_; ++slot) {
-      const Block block = encode_block({in.kinds[slot], in.data[slot]});
-      out.headers[slot] = block.header;
-      out.payloads[slot] = block.payload;
+  void clock() { clock(in.rst, {in.valid, in.kinds, in.data}); }
+  void clock(bool rst, const FrameWord& word) {
+    out.valid = word.valid && !rst;
+    for (int slot = 0, slots = out.valid ? slots_ : 0; slot < slots; ++slot) {
+      out.set(slot, encode_block({word.kinds[slot], word.data[slot]}));
     }
   }
 
@@ -54,15 +49,15 @@ class BlockDecoderTwin {
     Headers headers{};
     Payloads payloads{};
   } in;
-  using Outputs = FrameWord;
-  Outputs out;
+  FrameWord out;
 
   explicit BlockDecoderTwin(int slots) : slots_(slots) {}
 
-  void clock() {
-    out.valid = in.valid && !in.rst;
-    for (int slot = 0; in.valid && slot < slots_; ++slot) {
-      const FrameBlock frame = decode_block({in.headers[slot], in.payloads[slot]});
+  void clock() { clock(in.rst, {in.valid, in.headers, in.payloads}); }
+  void clock(bool rst, const BlockWord& word) {
+    out.valid = word.valid && !rst;
+    for (int slot = 0, slots = out.valid ? slots_ : 0; slot < slots; ++slot) {
+      const FrameBlock frame = decode_block(word[slot]);
       out.kinds[slot] = frame.kind;
       out.data[slot] = frame.data;
     }

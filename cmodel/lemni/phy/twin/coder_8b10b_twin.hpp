@@ -1,16 +1,9 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
-
 #include "lemni/common/pins.hpp"
 #include "lemni/phy/code_8b10b.hpp"
-#include "lemni/phy/lane_words.hpp"
 
 namespace lemni::phy {
-
-/// The symbols of one SerDes word.
-using LaneSymbols = std::array<Symbol, kMaxSerdesBits / 10>;
 
 /// Twin of ib_8b10b_encoder.
 class Encoder8b10bTwin {
@@ -29,13 +22,12 @@ class Encoder8b10bTwin {
 
   void clock() {
     out = next_;
-    next_.valid = in.valid;
+    out.valid &= !in.rst;
+    next_.valid = in.valid && !in.rst;
     for (int i = 0; in.valid && i < symbols_; ++i) {
       next_.groups.set(10 * i, 10, encode_8b10b(in.symbols[i], disparity_));
     }
-    if (!in.rst) return;
-    out.valid = next_.valid = false;
-    disparity_ = Disparity::negative;
+    if (in.rst) disparity_ = Disparity::negative;
   }
 
   void pins(Pins& pins) {
@@ -69,13 +61,12 @@ class Decoder8b10bTwin {
 
   void clock() {
     out = next_;
-    next_.valid = in.valid;
+    out.valid &= !in.rst;
+    next_.valid = in.valid && !in.rst;
     for (int i = 0; in.valid && i < symbols_; ++i) {
       next_.symbols[i] = decode_8b10b(in.groups.get(10 * i, 10), disparity_);
     }
-    if (!in.rst) return;
-    out.valid = next_.valid = false;
-    disparity_ = Disparity::negative;
+    if (in.rst) disparity_ = Disparity::negative;
   }
 
   void pins(Pins& pins) {

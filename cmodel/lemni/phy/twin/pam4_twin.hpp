@@ -50,13 +50,15 @@ class Pam4DecoderTwin {
 
   explicit Pam4DecoderTwin(int width) : width_(width) {}
 
-  void clock() {
-    out.valid = in.valid && !in.rst;
-    if (in.valid) {
-      out.bits = in.enable ? from_levels(in.levels, width_, before_) : in.levels;
-      before_ = last_level(in.levels, width_);
+  void clock() { clock(in.rst, in.enable, in.valid ? &in.levels : nullptr); }
+  /// `levels` is null if no word comes.
+  void clock(bool rst, bool enable, const LaneWord* levels) {
+    out.valid = levels != nullptr && !rst;
+    if (out.valid) {
+      out.bits = enable ? from_levels(*levels, width_, before_) : *levels;
+      before_ = last_level(*levels, width_);
     }
-    if (in.rst) before_ = 0;
+    if (rst) before_ = 0;
   }
 
   void pins(Pins& pins) {

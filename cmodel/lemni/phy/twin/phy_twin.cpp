@@ -3,130 +3,170 @@
 #include <algorithm>
 #include <bit>
 
-#include "lemni/phy/twin/codings_twin.hpp"
-#include "lemni/phy/twin/lanes_twin.hpp"
-#include "lemni/phy/twin/training_twin.hpp"
+#include "lemni/common/error.hpp"
+#include "lemni/phy/coding.hpp"
+#include "lemni/phy/twin/block_coder_twin.hpp"
+#include "lemni/phy/twin/block_receiver.hpp"
+#include "lemni/phy/twin/block_transmitter.hpp"
+#include "lemni/phy/twin/lanes.hpp"
+#include "lemni/phy/twin/rs_receiver.hpp"
+#include "lemni/phy/twin/rs_transmitter.hpp"
+#include "lemni/phy/twin/symbol_receiver.hpp"
+#include "lemni/phy/twin/symbol_transmitter.hpp"
+#include "lemni/phy/twin/training.hpp"
 
 namespace lemni::phy {
 namespace {
 
 constexpr std::uint8_t kPhyTest = 7;
+const SublayerOutputs kNoSublayer;
 
-LaneMask mirrored(LaneMask mask, int lanes) {
-  LaneMask result = 0;
-  for (; mask != 0; mask &= mask - 1) result |= 1 << (lanes - 1 - std::countr_zero(mask));
-  return result;
+void mirror(CodingEvents& events, int lanes) {
+  std::reverse(events.lane_errors.begin(), events.lane_errors.begin() + lanes);
+  for (LaneMask* mask :
+       {&events.fire_corrected, &events.fire_uncorrectable, &events.symbol_errors}) {
+    for (LaneMask rest = std::exchange(*mask, 0); rest != 0; rest &= rest - 1) {
+      *mask |= 1 << (lanes - 1 - std::countr_zero(rest));
+    }
+  }
 }
 
-CodingEvents mirrored(CodingEvents events, int lanes) {
-  std::reverse(events.lane_errors.begin(), events.lane_errors.begin() + lanes);
-  events.fire_corrected = mirrored(events.fire_corrected, lanes);
-  events.fire_uncorrectable = mirrored(events.fire_uncorrectable, lanes);
-  events.symbol_errors = mirrored(events.symbol_errors, lanes);
-  return events;
+std::unique_ptr<Sublayer> make_sublayer(const PhyShape& shape, const Mode& mode) {
+  if (is_reed_solomon(mode.fec)) {
+    return std::make_unique<Halves<RsTransmitter, RsReceiver>>(rs_format(shape, mode), "g_rs.");
+  }
+  if (is_8b10b(mode.speed)) {
+    return std::make_unique<Halves<SymbolTransmitter, SymbolReceiver>>(
+        SymbolPcsFormat{shape.bytes, shape.lanes, shape.serdes_bits}, "g_symbols.u_pcs.");
+  }
+  return std::make_unique<Halves<BlockTransmitter, BlockReceiver>>(block_format(shape, mode),
+                                                                   "g_block.");
 }
 
 }  // namespace
 
 struct PhyTwin::Blocks {
-  explicit Blocks(const PhyShape& shape)
-      : shape(shape),
-        training({shape.lanes, shape.serdes_bits, shape.abilities, shape.cycles_per_ms}),
-        codings(shape),
-        lanes({shape.lanes, shape.serdes_bits, shape.abilities.speeds >= mask(Speed::hdr)}) {}
-
-  void drive(const Inputs& in, Speed speed);
-  void give(Outputs& out);
-
   PhyShape shape;
-  TrainingTwin training;
-  CodingsTwin codings;
-  LanesTwin lanes;
+  Training training{shape};
+  Lanes lanes{shape.lanes, shape.serdes_bits, shape.abilities.speeds >= mask(Speed::hdr)};
+  bool has_block_coders = false;
+  BlockEncoderTwin encoder{shape.slots()};
+  BlockDecoderTwin decoder{shape.slots()};
+  std::array<std::unique_ptr<Sublayer>, kCodings> sublayers{};
+  /// The one for the mode. It leaves reset a cycle after training enables it, and returns as late.
+  Sublayer* sublayer = nullptr;
+  bool held = true;
+  int bits_without_lock = 0;
   bool testing = false;
   bool test_invert = false;
-  Speed test_speed = Speed::sdr;
+
+  [[nodiscard]] const SublayerOutputs& coded() const {
+    return training.out.pcs_enable ? sublayer->out : kNoSublayer;
+  }
+  void connect(const Inputs& in, Speed speed);
+  void give(const Inputs& in, Outputs& out) const;
 };
 
-void PhyTwin::Blocks::drive(const Inputs& in, Speed speed) {
-  const bool coded = training.out.pcs_enable;
-  training.in.rst = in.rst || in.prbs;
-  training.in.enabled = in.enabled;
-  training.in.command = static_cast<PhysicalState>(in.command);
-  training.in.sleep_when_down = in.sleep_when_down;
-  training.in.lanes_request = lanes.out.tx.request;
-  training.in.lanes_valid = codings.in.lanes_valid = lanes.out.rx.valid;
-  training.in.pcs_locked = codings.out.locked;
-  training.in.pcs_overdue = codings.out.overdue;
-  if (!coded) copy_lanes(training.in.lanes, lanes.out.rx.lanes, shape.lanes);
-  codings.in.rst = lanes.in.rst = in.rst;
-
-  const LaneSettings& settings = training.out.settings;
-  lanes.in.pam4 = is_pam4(speed);
-  lanes.in.tx_reverse = settings.tx_reverse;
-  lanes.in.tx_valid = coded ? codings.out.lanes_valid : training.out.lanes_valid;
-  lanes.in.rx_invert = testing ? low_mask(test_invert ? shape.lanes : 0) : settings.rx_invert;
-  lanes.in.rx_reverse = settings.rx_reverse;
-  lanes.in.rx_slip = codings.out.slip;
-  lanes.in.prbs = testing;
-  lanes.in.prbs_lane = in.prbs_lane;
-}
-
-void PhyTwin::Blocks::give(Outputs& out) {
-  codings.in.enable = training.out.pcs_enable;
-  codings.in.mode = training.out.mode;
-  codings.in.lanes_request = lanes.out.tx.request;
-  codings.settle();
-
-  const LaneSettings& settings = training.out.settings;
-  out.state = testing ? kPhyTest : static_cast<std::uint8_t>(training.out.state);
-  out.link_up = training.out.link_up;
-  out.width = training.out.mode.width;
-  out.fec = training.out.mode.fec;
-  out.serdes.speed = testing ? test_speed : training.out.mode.speed;
-  out.serdes.tx_enable = testing ? low_mask(shape.lanes) : settings.tx_enable;
-  out.tx_request = codings.out.tx_request;
-  out.rx.valid = false;
-  if (codings.out.rx.valid) out.rx = codings.out.rx;
-  out.recovered = training.out.recovered;
-  out.downed = training.out.downed;
-  out.events = settings.rx_reverse ? mirrored(codings.out.events, shape.lanes) : codings.out.events;
-  out.prbs_locked = lanes.out.prbs.locked;
-  out.prbs_errors = lanes.out.prbs.errors;
-}
-
-PhyTwin::PhyTwin(const PhyShape& shape) : blocks_(std::make_unique<Blocks>(shape)) {
-  blocks_->give(out);
+PhyTwin::PhyTwin(const PhyShape& shape) : blocks_(new Blocks{shape}) {
+  const std::vector<Mode> modes = modes_of(shape.abilities);
+  if (modes.empty()) throw InputError("the speeds, widths and FECs of this PHY make no mode");
+  for (const Mode& mode : modes) {
+    std::unique_ptr<Sublayer>& sublayer = blocks_->sublayers[static_cast<int>(coding_of(mode))];
+    if (!sublayer) sublayer = make_sublayer(shape, mode);
+    blocks_->has_block_coders |= !is_8b10b(mode.speed);
+  }
+  blocks_->give(in, out);
 }
 
 PhyTwin::~PhyTwin() = default;
 
+void PhyTwin::Blocks::connect(const Inputs& in, Speed speed) {
+  const SublayerOutputs& pcs = coded();
+  const LaneSettings& settings = training.out.settings;
+  const bool overdue = bits_without_lock > 0 && bits_without_lock + shape.serdes_bits >
+                                                    lock_bits(coding_of(training.out.mode));
+  training.in = {in.rst || in.prbs,
+                 in.enabled,
+                 static_cast<PhysicalState>(in.command),
+                 in.sleep_when_down,
+                 lanes.out.request,
+                 lanes.out.valid,
+                 pcs.locked,
+                 overdue};
+  lanes.in = {.rst = in.rst,
+              .pam4 = is_pam4(speed),
+              .tx_reverse = settings.tx_reverse,
+              .tx_valid = training.out.pcs_enable ? pcs.lanes_valid : training.out.lanes_valid,
+              .rx_invert = testing ? LaneMask(test_invert ? ~0 : 0) : settings.rx_invert,
+              .rx_reverse = settings.rx_reverse,
+              .rx_slip = pcs.slip,
+              .prbs = testing,
+              .prbs_lane = in.prbs_lane};
+  if (pcs.lanes_valid && !overdue) bits_without_lock += shape.serdes_bits;
+  if (!training.out.pcs_enable || pcs.locked) bits_without_lock = 0;
+}
+
+void PhyTwin::Blocks::give(const Inputs& in, Outputs& out) const {
+  const SublayerOutputs& pcs = coded();
+  const Training::Outputs& link = training.out;
+  const std::uint32_t offered = in.enabled.speeds & shape.abilities.speeds;
+  out.state = testing ? kPhyTest : static_cast<std::uint8_t>(link.state);
+  out.link_up = link.link_up;
+  out.width = link.mode.width;
+  out.fec = link.mode.fec;
+  out.serdes.speed = testing ? static_cast<Speed>(std::bit_width(offered >> 1)) : link.mode.speed;
+  out.serdes.tx_enable = testing ? low_mask(shape.lanes) : link.settings.tx_enable;
+  out.tx_request = pcs.request;
+  out.rx.valid = false;
+  if (decoder.out.valid || pcs.frames.valid) out.rx = decoder.out.valid ? decoder.out : pcs.frames;
+  out.recovered = link.recovered;
+  out.downed = link.downed;
+  out.events = pcs.events;
+  if (link.settings.rx_reverse) mirror(out.events, shape.lanes);
+  out.prbs_locked = lanes.checker.out.locked;
+  out.prbs_errors = lanes.checker.out.errors;
+}
+
+// In this order, each block reads the others' words as they were before the edge.
 void PhyTwin::clock() {
-  Blocks& blocks = *blocks_;
-  blocks.drive(in, out.serdes.speed);
-  // In this order, each reads the others' words as they were before the edge.
-  blocks.codings.clock(in.tx, blocks.lanes.out.rx.lanes);
-  blocks.lanes.clock(blocks.codings.in.enable ? blocks.codings.out.lanes
-                                              : blocks.training.out.lanes);
-  blocks.training.clock();
+  Blocks& phy = *blocks_;
+  const Training::Outputs& link = phy.training.out;
+  phy.connect(in, out.serdes.speed);
+  phy.decoder.clock(in.rst, *phy.coded().blocks);
+  phy.lanes.send(link.pcs_enable ? phy.coded().lanes : link.lanes);
+  if (!phy.held) {
+    phy.sublayer->clock({lanes(link.mode.width), in.tx, phy.encoder.out,
+                         phy.training.in.lanes_request, phy.lanes.out.valid, phy.lanes.out.lanes});
+  } else if (phy.sublayer != nullptr && !link.pcs_enable) {
+    std::exchange(phy.sublayer, nullptr)->reset();
+  }
+  phy.held = in.rst || !link.pcs_enable;
+  if (phy.has_block_coders) phy.encoder.clock(in.rst, in.tx);
+  phy.training.clock(phy.lanes.out.lanes);
+  phy.lanes.receive();
 
-  const std::uint32_t offered = in.enabled.speeds & blocks.shape.abilities.speeds;
-  blocks.test_speed = static_cast<Speed>(std::bit_width(offered >> 1));
-  blocks.test_invert = in.prbs_invert;
-  blocks.testing = in.prbs && !in.rst;
-  blocks.give(out);
+  if (link.pcs_enable && phy.sublayer == nullptr) {
+    phy.sublayer = phy.sublayers[static_cast<int>(coding_of(link.mode))].get();
+  }
+  phy.test_invert = in.prbs_invert;
+  phy.testing = in.prbs && !in.rst;
+  phy.give(in, out);
 }
 
-void PhyTwin::clock_tx() {
-  blocks_->lanes.clock_tx();
-  copy_lanes(out.serdes.tx_words, blocks_->lanes.out.tx.words, blocks_->shape.lanes);
-}
+void PhyTwin::clock_tx() { blocks_->lanes.clock_tx(out.serdes.tx_words); }
 
 void PhyTwin::clock_rx(LaneMask lanes) { blocks_->lanes.clock_rx(lanes, in.rx_words); }
 
 void PhyTwin::pins(Pins& pins) {
   const int bits = blocks_->shape.serdes_bits;
-  pins.block("u_training", blocks_->training);
-  pins.block("u_codings", blocks_->codings);
+  if (blocks_->has_block_coders) {
+    pins.block("u_codings.g_blocks.u_encoder", blocks_->encoder);
+    pins.block("u_codings.g_blocks.u_decoder", blocks_->decoder);
+  }
+  for (int coding = 0; coding < kCodings; ++coding) {
+    if (!blocks_->sublayers[coding]) continue;
+    pins.block(indexed("u_codings.g_coding", coding, "g_built"), *blocks_->sublayers[coding]);
+  }
   pins.block("u_lanes", blocks_->lanes);
 
   pins.input("rst_i", in.rst);

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <algorithm>
-
 #include "lemni/common/pins.hpp"
+#include "lemni/phy/block_pcs_format.hpp"
 #include "lemni/phy/scrambler.hpp"
 
 namespace lemni::phy {
@@ -24,15 +23,11 @@ class ScramblerTwin {
 
   ScramblerTwin(int width, bool descramble) : width_(width), descramble_(descramble) {}
 
-  void clock() {
-    out.valid = in.valid && !in.rst;
-    for (int done = 0; in.valid && done < width_; done += 64) {
-      const int bits = std::min(64, width_ - done);
-      const std::uint64_t word = in.data.words[done / 64];
-      out.data.words[done / 64] =
-          descramble_ ? scrambler_.descramble(word, bits) : scrambler_.scramble(word, bits);
-    }
-    if (in.rst) scrambler_ = Scrambler();
+  void clock() { clock(in.rst, in.valid, in.data); }
+  void clock(bool rst, bool valid, const Word& data) {
+    out.valid = valid && !rst;
+    if (out.valid) scrambler_.run(descramble_, data.words.data(), out.data.words.data(), width_);
+    if (rst) scrambler_ = Scrambler();
   }
 
   void pins(Pins& pins) {
@@ -47,6 +42,27 @@ class ScramblerTwin {
   int width_;
   bool descramble_;
   Scrambler scrambler_;
+};
+
+/// A lane's blocks through a scrambler, with their sync headers beside it.
+class BlockScrambler {
+ public:
+  ScramblerTwin payloads;
+
+  BlockScrambler(int blocks, bool descramble) : payloads(64 * blocks, descramble) {}
+
+  [[nodiscard]] bool valid() const { return payloads.out.valid; }
+  Block operator[](int block) const { return {headers_[block], payloads.out.data.words[block]}; }
+
+  void clock(bool rst, bool valid, const BlockBeat& beat) {
+    headers_ = {beat[0].header, beat[1].header};
+    payloads.in.data.words[0] = beat[0].payload;
+    payloads.in.data.words[1] = beat[1].payload;
+    payloads.clock(rst, valid, payloads.in.data);
+  }
+
+ private:
+  std::array<std::uint8_t, 2> headers_{};
 };
 
 }  // namespace lemni::phy

@@ -24,15 +24,12 @@ class TranscodeEncoderTwin {
 
   explicit TranscodeEncoderTwin(int groups) : groups_(groups) {}
 
-  void clock() {
-    out.valid = in.valid && !in.rst;
-    for (int group = 0, slot = 0; in.valid && group < groups_; ++group) {
-      BlockGroup blocks;
-      for (Block& block : blocks) {
-        block = {in.headers[slot], in.payloads[slot]};
-        ++slot;
-      }
-      transcode(blocks, out.groups.words.data(), group * kGroupBits);
+  void clock() { clock(in.rst, {in.valid, in.headers, in.payloads}); }
+  void clock(bool rst, const BlockWord& word) {
+    out.valid = word.valid && !rst;
+    for (int group = 0, slot = 0; out.valid && group < groups_; ++group, slot += kGroupBlocks) {
+      transcode({word[slot], word[slot + 1], word[slot + 2], word[slot + 3]},
+                out.groups.words.data(), group * kGroupBits);
     }
   }
 
@@ -58,22 +55,20 @@ class TranscodeDecoderTwin {
     bool damaged = false;
     GroupWord groups{};
   } in;
-  struct Outputs {
-    bool valid = false;
-    Headers headers{};
-    Payloads payloads{};
-  } out;
+  BlockWord out;
 
   explicit TranscodeDecoderTwin(int groups) : groups_(groups) {}
 
-  void clock() {
-    out.valid = in.valid && !in.rst;
-    for (int group = 0, slot = 0; in.valid && group < groups_; ++group) {
-      for (const Block& block : untranscode(in.groups.words.data(), group * kGroupBits)) {
-        out.headers[slot] = in.damaged ? kSyncInvalid : block.header;
-        out.payloads[slot++] = block.payload;
+  void clock() { clock(in.rst, in.valid, in.damaged, in.groups); }
+  void clock(bool rst, bool valid, bool damaged, const GroupWord& groups) {
+    out.valid = valid && !rst;
+    for (int group = 0, slot = 0; valid && group < groups_; ++group) {
+#pragma GCC unroll 4
+      for (const Block& block : untranscode(groups.words.data(), group * kGroupBits)) {
+        out.set(slot++, block);
       }
     }
+    if (valid && damaged) out.headers.fill(kSyncInvalid);
   }
 
   void pins(Pins& pins) {
