@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -72,11 +73,10 @@ Sysfs::Sysfs(std::filesystem::path folder, mgmt::Firmware& node) : folder_(std::
     }
     add_port(node, port);
   }
-  refresh("");
+  std::filesystem::create_directories(folder_);
 }
 
 void Sysfs::add(const std::string& path, std::function<std::string()> text) {
-  std::filesystem::create_directories((folder_ / path).parent_path());
   entries_.push_back({path, std::move(text)});
 }
 
@@ -123,11 +123,15 @@ void Sysfs::add_port(mgmt::Firmware& node, int port) {
 }
 
 void Sysfs::refresh(std::string_view path) {
-  const std::string start = std::filesystem::path(path).lexically_normal();
+  std::string start = std::filesystem::path(path).lexically_normal();
+  const auto is_asked_for = [&](const Entry& entry) { return entry.path.starts_with(start); };
+  // librdmacm only looks for a file that is not here, so most nodes never need their files.
+  if (!entries_.front().written && std::ranges::any_of(entries_, is_asked_for)) start.clear();
   for (Entry& entry : entries_) {
-    if (!entry.path.starts_with(start)) continue;
+    if (!is_asked_for(entry)) continue;
     std::string text = entry.text() + '\n';
     if (text == entry.written) continue;
+    if (!entry.written) create_directories((folder_ / entry.path).parent_path());
     // Another program may be reading the old one.
     os::write_file(folder_ / "next", text);
     // The preloaded library knows these files by their mode.
