@@ -143,7 +143,7 @@ TEST_P(MemoryErrors, AReadThatDoesNotLandFailsEvenIfItIsNotSignalled) {
 
 TEST_P(MemoryErrors, AnAtomicFailsIfEitherItsReadOrItsWriteDoes) {
   const Bytes before = b.read();
-  for (const Refusing what : {Refusing::everything, Refusing::writes}) {
+  for (const Refusing what : {Refusing::reads, Refusing::writes}) {
     spoil(b, what);
     post(connect(), {.id = 1, .opcode = SendOpcode::fetch_add, .swap_add = 1}, 8, kBadLine);
     EXPECT_THAT(outcomes(a), ElementsAre(Outcome{1, Status::remote_operation_error}));
@@ -254,6 +254,28 @@ TEST_P(DynamicMemoryErrors, ADcWriteFailsAtWhicheverEndMemoryRefusesIt) {
     EXPECT_THAT(final_outcomes(a), ElementsAre(Outcome{1, status}));
     sparse(end.memory).refuse_nothing();
   }
+}
+
+TEST_P(DynamicMemoryErrors, AnRdQueuePairThatFailsLeavesItsEndToEndContextToTheOthers) {
+  const std::array domains{a.driver.allocate_pd(), b.driver.allocate_pd()};
+  const auto make_end = [&](int side) {
+    return ends[side].driver.create_qp({.type = QpType::end_to_end, .pd = domains[side]});
+  };
+  const auto make_qp = [&](int side) {
+    const host::Qpn qp = create(side, {.type = QpType::rd, .rd_domain = domains[side]});
+    ends[side].driver.connect_qp(qp, towards(1 - side, 0, kQuickRetries));
+    return qp;
+  };
+  const host::Qpn shared = join({make_end(0), make_end(1)})[0], receiver = make_qp(1);
+  const std::array senders{make_qp(0), make_qp(0)};
+  spoil(a);
+  for (std::uint64_t id = 0; const std::uint32_t offset : {kBad, kLater}) {
+    post({senders[id], receiver}, {.id = id, .opcode = SendOpcode::write, .end_to_end = shared},
+         kBytes, offset);
+    ++id;
+  }
+  EXPECT_THAT(final_outcomes(a),
+              ElementsAre(Outcome{0, Status::local_protection_error}, Outcome{1, Status::success}));
 }
 
 /// Writes from a page that memory refuses, and waits for the completion.

@@ -14,6 +14,8 @@ struct ReceiveKind {
   const char* name;
   QpType type;
   bool shared;
+
+  friend void PrintTo(const ReceiveKind& kind, std::ostream* out) { *out << kind.name; }
 };
 
 class Doorbells : public testing::TestWithParam<ReceiveKind> {};

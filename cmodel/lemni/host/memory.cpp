@@ -27,7 +27,7 @@ std::uint64_t SparseMemory::offset_of(std::uint64_t address, std::uint64_t bytes
 void SparseMemory::check_refusals(std::uint64_t address, std::uint64_t bytes, bool writes) const {
   for (const auto& [first, end, what] : refused_) {
     if (std::max(address, first) >= std::min(address + bytes, end)) continue;
-    if (!writes && what == Refusing::writes) continue;
+    if (what == (writes ? Refusing::reads : Refusing::writes)) continue;
     throw transport::DmaError(fmt::format("host memory refuses {} bytes at {:#x}", bytes, address));
   }
 }

@@ -33,7 +33,7 @@ class SparseMemory : public Memory {
   std::uint64_t allocate(std::uint64_t bytes) override;
   void release(std::uint64_t address, std::uint64_t bytes) override;
 
-  enum class Refusing : std::uint8_t { writes, everything };
+  enum class Refusing : std::uint8_t { reads, writes, everything };
   /// For testing what a fault of memory does: an access that touches these bytes throws too.
   void refuse(std::uint64_t address, std::uint64_t bytes, Refusing what = Refusing::everything) {
     refused_.push_back({address, address + bytes, what});
