@@ -8,6 +8,7 @@
 
 #include "lemni/common/bits.hpp"
 #include "lemni/common/galois.hpp"
+#include "lemni/phy/lane_words.hpp"
 
 namespace lemni::phy {
 
@@ -31,6 +32,11 @@ class BitQueue {
     store(to, carry);
   }
 
+  void push(const LaneWord& word, std::size_t bits) {
+    if (end_ % 8 != 0) return push(word.words.data(), bits);
+    std::memcpy(extend(bits), &word, sizeof word);
+  }
+
   /// Fills the low `bits` of these words, and clears the rest of the last.
   void pop(std::uint64_t* words, std::size_t bits) {
     const unsigned shift = begin_ % 8;
@@ -49,7 +55,7 @@ class BitQueue {
  private:
   static_assert(std::endian::native == std::endian::little);
   /// Whole words are read and written, so up to this many bytes past the end.
-  static constexpr std::size_t kSlack = 32;
+  static constexpr std::size_t kSlack = sizeof(LaneWord) + 8;
 
   static std::uint64_t load(const std::uint8_t* bytes) {
     std::uint64_t word = 0;

@@ -31,7 +31,7 @@ class BitSlipTwin {
     if (slip && --held_ < -width_) held_ += width_;
     due_ = word != nullptr && held_ >= 0 && !rst;
     if (word != nullptr) {
-      bits_.push(word->words.data(), width_);
+      bits_.push(*word, width_);
       bits_.drop(bits_.size() - (held_ + width_));
       if (held_ < 0) held_ += width_;
     }

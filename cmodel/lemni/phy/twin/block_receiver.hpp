@@ -99,7 +99,7 @@ class BlockReceiver {
     }
 
     const bool arrives = word != nullptr && lane.words_waiting < kMostWordsWaiting;
-    if (arrives) lane.line.push(word->words.data(), format_.serdes_bits);
+    if (arrives) lane.line.push(*word, format_.serdes_bits);
     lane.beat_due = lane.to_beats.filled() && !rst;
     lane.words_waiting +=
         arrives - lane.to_beats.clock(lane.beat_due ? format_.beat_bits() : 0,

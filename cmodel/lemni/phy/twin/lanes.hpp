@@ -62,23 +62,22 @@ class Lanes {
     checking_ = !in.rst && in.prbs && in.prbs_lane == checked_lane_ && in.prbs_lane < count_;
     checked_lane_ = in.prbs_lane;
 
+    const Inputs now = in;  // which no store below can change
     LaneMask valid = 0;
-    for (int index = 0; index < count_; ++index) {
-      Lane& lane = lanes_[index];
-      const int place = lane.crossing.read(in.rst, true);
+    for (int index = 0; Lane & lane : lanes_) {
+      const int place = lane.crossing.read(now.rst, true);
       const LaneWord* word = place >= 0 ? &lane.received[place] : nullptr;
-      if (word != nullptr && (in.rx_invert >> index & 1)) lane.received[place] ^= ones_;
-      const int logical = mirror(index, in.rx_reverse);
+      if (word != nullptr && (now.rx_invert >> index & 1)) lane.received[place] ^= ones_;
+      const int logical = mirror(index++, now.rx_reverse);
       const LaneWord* const decoded = lane.decoder.out.valid ? &lane.decoder.out.bits : nullptr;
       BitSlipTwin& slip = lanes_[logical].slip;
-      slip.clock(in.rst, in.rx_slip >> logical & 1, pam4_ ? decoded : word);
+      slip.clock(now.rst, now.rx_slip >> logical & 1, pam4_ ? decoded : word);
       valid |= slip.out.valid << logical;
-      if (pam4_) lane.decoder.clock(in.rst, in.pam4, word);
+      if (pam4_) lane.decoder.clock(now.rst, now.pam4, word);
     }
     out.valid = valid;
-    for (int lane = 0; valid != 0 && lane < count_; ++lane) {
-      out.lanes[lane] = lanes_[lane].slip.out.data;
-    }
+    if (valid == 0) return;
+    for (int index = 0; const Lane& lane : lanes_) out.lanes[index++] = lane.slip.out.data;
   }
 
   /// If the queue runs dry, zeros go out until it is half full again.

@@ -1,6 +1,5 @@
 #include "lemni/phy/twin/phy_twin.hpp"
 
-#include <algorithm>
 #include <bit>
 
 #include "lemni/common/error.hpp"
@@ -21,14 +20,15 @@ namespace {
 constexpr std::uint8_t kPhyTest = 7;
 const SublayerOutputs kNoSublayer;
 
-void mirror(CodingEvents& events, int lanes) {
-  std::reverse(events.lane_errors.begin(), events.lane_errors.begin() + lanes);
-  for (LaneMask* mask :
-       {&events.fire_corrected, &events.fire_uncorrectable, &events.symbol_errors}) {
-    for (LaneMask rest = std::exchange(*mask, 0); rest != 0; rest &= rest - 1) {
-      *mask |= 1 << (lanes - 1 - std::countr_zero(rest));
-    }
+CodingEvents mirrored(const CodingEvents& seen, int lanes) {
+  CodingEvents events{seen.codeword, seen.corrected, seen.uncorrectable, seen.errors};
+  for (int lane = 0, opposite = lanes - 1; lane < lanes; ++lane, --opposite) {
+    events.lane_errors[lane] = seen.lane_errors[opposite];
+    events.fire_corrected |= (seen.fire_corrected >> opposite & 1) << lane;
+    events.fire_uncorrectable |= (seen.fire_uncorrectable >> opposite & 1) << lane;
+    events.symbol_errors |= (seen.symbol_errors >> opposite & 1) << lane;
   }
+  return events;
 }
 
 std::unique_ptr<Sublayer> make_sublayer(const PhyShape& shape, const Mode& mode) {
@@ -122,7 +122,7 @@ void PhyTwin::Blocks::give(const Inputs& in, Outputs& out) const {
   out.recovered = link.recovered;
   out.downed = link.downed;
   out.events = pcs.events;
-  if (link.settings.rx_reverse) mirror(out.events, shape.lanes);
+  if (link.settings.rx_reverse) out.events = mirrored(pcs.events, shape.lanes);
   out.prbs_locked = lanes.checker.out.locked;
   out.prbs_errors = lanes.checker.out.errors;
 }

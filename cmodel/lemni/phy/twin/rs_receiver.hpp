@@ -30,15 +30,14 @@ class RsReceiver {
 
   void clock(const SublayerInputs& in) {
     if (now_.restart) return reset();
-    const int width = width_in_use(format_.widths, in.width);
     give_blocks();
     watch_lock();
     out_.events = std::exchange(now_.events, {});
-    if (decoders_[0].out.last) report_frame(width);
+    if (decoders_[0].out.last) report_frame(in.width);
     unpack();
     clock_cores(decoders_, now_.beat_symbols > 0 ? frames_.take(now_.beat_symbols) : nullptr,
                 format_.symbols);
-    align(in, width, collect_symbols(width));
+    align(in, collect_symbols(in.width));
   }
 
   void reset() {
@@ -101,9 +100,9 @@ class RsReceiver {
     int silent_cycles = 0;
   };
 
-  void align(const SublayerInputs& in, int width, bool taken) {
+  void align(const SublayerInputs& in, bool taken) {
     LaneMask slip = 0, data = 0, first = 0;
-    for (int lane = 0; lane < width; ++lane) {
+    for (int lane = 0; lane < in.width; ++lane) {
       if (!(in.lanes_valid >> lane & 1)) continue;
       const RsMarkerLock::Verdict verdict = locks_[lane].take(in.lanes[lane]);
       slip |= (verdict == RsMarkerLock::Verdict::slip) << lane;
@@ -111,7 +110,7 @@ class RsReceiver {
       first |= (verdict == RsMarkerLock::Verdict::first) << lane;
     }
     out_.slip = slip;
-    deskew_.clock(width, taken, data, first, in.lanes);
+    deskew_.clock(in.width, taken, data, first, in.lanes);
   }
 
   /// Returns whether it took the deskewed words.

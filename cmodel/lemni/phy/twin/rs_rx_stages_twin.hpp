@@ -6,9 +6,9 @@
 
 #include "lemni/common/pins.hpp"
 #include "lemni/common/twin/fifo_twin.hpp"
+#include "lemni/phy/rs_beat.hpp"
 #include "lemni/phy/twin/frame_cutter_twin.hpp"
 #include "lemni/phy/twin/gearbox_twin.hpp"
-#include "lemni/phy/rs_beat.hpp"
 #include "lemni/phy/twin/transcode_twin.hpp"
 
 namespace lemni::phy {

@@ -23,7 +23,7 @@ class RsTransmitter {
         encoders_(format.interleave, {format.n, format.k, format.symbols / format.interleave}) {}
 
   void clock(const SublayerInputs& in) {
-    ask(send_to_lanes(width_in_use(format_.widths, in.width), in.lanes_request));
+    ask(send_to_lanes(in.width, in.lanes_request));
     encode();
     pack();
     scrambler_.clock(false, transcoder_.out.valid, transcoder_.out.groups);

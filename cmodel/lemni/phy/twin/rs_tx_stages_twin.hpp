@@ -4,9 +4,9 @@
 #include <cstdint>
 
 #include "lemni/common/pins.hpp"
+#include "lemni/phy/rs_beat.hpp"
 #include "lemni/phy/twin/frame_cutter_twin.hpp"
 #include "lemni/phy/twin/gearbox_twin.hpp"
-#include "lemni/phy/rs_beat.hpp"
 #include "lemni/phy/twin/transcode_twin.hpp"
 
 namespace lemni::phy {
