@@ -30,12 +30,19 @@ TEST(RoceNic, TheExamplePausesRecoversAndWritesWhatTsharkReadsAsRoce) {
   for (const char* seen : {"frames: pause", "frames: bad_icrc", "frames: bad_frame", "CNP"}) {
     EXPECT_GT(coverage[seen], 0) << seen;
   }
-  EXPECT_EQ(coverage["frames: overflow"], 0);
   const nlohmann::json decoded = test::decode_json(scenario.pcap);
   EXPECT_GT(decoded["icrc_ok"], 1000);
   EXPECT_EQ(decoded["icrc_ok"], decoded["packets"]);
   EXPECT_THAT(roce::differences_from_tshark(scenario.pcap, decoded["records"]), IsEmpty());
   EXPECT_EQ(test::run_lemni({"check", "--summary", scenario.pcap}).status, 0);
+}
+
+TEST(RoceNic, NoFrameOverflowsUnlessAPauseIsDamaged) {
+  Scenario scenario = example();
+  scenario.ethernet.damage = 0;
+  auto coverage = passes(scenario);
+  EXPECT_GT(coverage["frames: pause"], 0);
+  EXPECT_EQ(coverage["frames: overflow"], 0);
 }
 
 TEST(RoceNic, OverIpv6WithoutPausesTheTransportRepairsOverflow) {
