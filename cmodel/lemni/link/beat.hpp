@@ -1,7 +1,9 @@
 // Packets as users of a port see them: AXI4-Stream beats in which a packet may start on any slot.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <string>
 
@@ -73,9 +75,11 @@ class ReceiveStreams {
     set_bits(&valid_, stream, 1, word.valid);
     set_bits(&last_, stream, 1, word.valid && !open);
     kept_.set(stream * slots_, slots_, word.keep);
-    for (int slot = 0; slot < slots_; ++slot) {
-      data_[stream * slots_ + slot] = word.data[slot];
-      keep_[stream * slots_ + slot] = slot_tkeep(word, slot);
+    std::copy_n(word.data.begin(), slots_, &data_[stream * slots_]);
+    std::uint8_t* keep = &keep_[stream * slots_];
+    std::fill_n(keep, slots_, 0xff);
+    for (SlotMask rest = (word.last | ~word.keep) & low_mask(slots_); rest != 0; rest &= rest - 1) {
+      keep[std::countr_zero(rest)] = slot_tkeep(word, std::countr_zero(rest));
     }
   }
 

@@ -1,6 +1,7 @@
 #include "lemni/link/vl_arbiter.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace lemni::link {
 
@@ -12,9 +13,11 @@ ArbitrationTable equal_shares(int vls) {
 
 void WeightedRoundRobin::set_table(const ArbitrationTable& table) {
   table_ = table;
-  listed_ = 0;
-  for (const ArbitrationEntry& entry : table) {
-    if (entry.weight > 0 && !entry.vl.is_management()) listed_ |= 1 << entry.vl.value;
+  listed_ = weighted_ = 0;
+  for (int index = 0; index < kArbitrationEntries; ++index) {
+    if (table[index].weight == 0 || table[index].vl.is_management()) continue;
+    listed_ |= 1 << table[index].vl.value;
+    weighted_ |= std::uint64_t{1} << index;
   }
 }
 
@@ -24,8 +27,9 @@ std::optional<WeightedRoundRobin::Turn> WeightedRoundRobin::choose(std::uint16_t
   const auto asks = [requests](Vl vl) { return (requests >> vl.value & 1) != 0; };
   if (weight_left_ > 0 && asks(sender_)) return Turn{sender_, std::nullopt};
   for (int entry = position_;;) {
-    entry = (entry + 1) % kArbitrationEntries;
-    if (table_[entry].weight > 0 && asks(table_[entry].vl)) return Turn{table_[entry].vl, entry};
+    entry += 1 + std::countr_zero(std::rotr(weighted_, entry + 1));
+    entry %= kArbitrationEntries;
+    if (asks(table_[entry].vl)) return Turn{table_[entry].vl, entry};
   }
 }
 

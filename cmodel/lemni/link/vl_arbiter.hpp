@@ -46,6 +46,7 @@ class WeightedRoundRobin {
   Overdraft overdraft_;
   ArbitrationTable table_{};
   std::uint16_t listed_ = 0;
+  std::uint64_t weighted_ = 0;  // a bit for each entry that can send
   int position_ = kArbitrationEntries - 1;
   Vl sender_{};
   int weight_left_ = 0;

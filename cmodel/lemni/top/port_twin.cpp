@@ -35,13 +35,11 @@ void PortTwin::clock() {
   }
 
   link_.in.rst = phy_.in.rst = in.rst;
-  link_.in.tx = in.tx;
   link_.in.rx_ready = in.rx_ready;
   link_.in.link_up = phy_.out.link_up;
   link_.in.phy_tx_request = phy_.out.tx_request;
-  link_.in.phy_rx = phy_.out.rx;
   phy_.in.tx = link_.tx().word;
-  link_.clock();
+  link_.clock(in.tx, phy_.out.rx);
   phy_.clock();
 }
 

@@ -30,19 +30,20 @@ class DeframerTwin {
 
   explicit DeframerTwin(int bytes) : slots_(bytes / 8) {}
 
-  void clock() {
+  void clock() { clock(in.rst, in.enable, in.word); }
+  void clock(bool rst, bool enable, const phy::FrameWord& blocks) {
     DeframedWord& word = out.word;
     word.keep = word.first = word.last = word.six = 0;
     word.broken = word.marked = word.flow = word.stray = 0;
-    word.valid = !in.rst && (in.word.valid || !in.enable);
-    if (in.rst) {
+    word.valid = !rst && (blocks.valid || !enable);
+    if (rst) {
       held_kind_ = Kind::idle;
       in_packet_ = false;
     }
     for (int slot = 0; word.valid && slot < slots_; ++slot) {
-      take(slot, in.enable ? in.word.kinds[slot] : Kind::idle, in.word.data[slot]);
+      take(slot, enable ? blocks.kinds[slot] : Kind::idle, blocks.data[slot]);
     }
-    meaningful_ = in.word.valid ? word.keep | word.flow : 0;
+    meaningful_ = blocks.valid ? word.keep | word.flow : 0;
   }
 
   void pins(Pins& pins) {

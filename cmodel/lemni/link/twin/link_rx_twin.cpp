@@ -19,11 +19,11 @@ LinkRxTwin::LinkRxTwin(const RxShape& shape)
 }
 
 // The last step goes first, so that each sees what the one before it left in the last cycle.
-void LinkRxTwin::clock() {
+void LinkRxTwin::clock(const phy::FrameWord& word) {
   const auto arrival = [this](unsigned cycles_ago) -> Arrival& {
     return arrivals_[(cycle_ - cycles_ago) % arrivals_.size()];
   };
-  watch();
+  watch(word.valid);
   for (int vl = 0; vl < shape_.vls; ++vl) {
     Buffer& buffer = buffers_[vl];
     if (in.rst || !receives_data(in.state)) buffer.credits = {};
@@ -36,8 +36,7 @@ void LinkRxTwin::clock() {
   out.data_packet = false;
   for (int stream = 0; stream <= shape_.vls; ++stream) clock_buffer(stream, arrival(2));
   if (!in.rst) judge_word(arrival(0));
-  deframer_.in = {in.rst, in.state != PortState::down, in.word};
-  deframer_.clock();
+  deframer_.clock(in.rst, in.state != PortState::down, word);
   ++cycle_;
 }
 
@@ -162,10 +161,10 @@ void LinkRxTwin::hear(std::uint64_t slot) {
 }
 
 // Every operational VL must be heard from in each period.
-void LinkRxTwin::watch() {
+void LinkRxTwin::watch(bool has_word) {
   const bool is_watching = !in.rst && receives_data(in.state);
   silent_ &= in.operational & ~std::exchange(heard_, 0);
-  const bool period_ends = in.word.valid && ++watched_words_ == shape_.watchdog_words;
+  const bool period_ends = has_word && ++watched_words_ == shape_.watchdog_words;
   out.watchdog = is_watching && period_ends && silent_ != 0;
   if (is_watching && !period_ends) return;
   watched_words_ = 0;

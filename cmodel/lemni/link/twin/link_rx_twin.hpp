@@ -41,7 +41,9 @@ class LinkRxTwin {
 
   explicit LinkRxTwin(const RxShape& shape);
 
-  void clock();
+  void clock() { clock(in.word); }
+  /// With a word that lies elsewhere in the place of `in.word`.
+  void clock(const phy::FrameWord& word);
   void pins(Pins& pins);
 
  private:
@@ -72,7 +74,7 @@ class LinkRxTwin {
   void store(Buffer& buffer, Arrival& arrival, SlotMask slots, std::size_t room_ends);
   void count(const Arrival& arrival);
   void hear(std::uint64_t slot);
-  void watch();
+  void watch(bool has_word);
   void reset();
 
   RxShape shape_;

@@ -33,38 +33,34 @@ class LinkTwin {
   [[nodiscard]] const LinkTxTwin::Outputs& tx() const { return tx_.out; }
   [[nodiscard]] const LinkRxTwin::Outputs& rx() const { return rx_.out; }
 
-  void clock() {
-    const LinkSettings& settings = in.settings;
-    const std::uint16_t operational = operational_mask(settings.operational_vls, vls_);
-    state_.in = {.rst = in.rst,
-                 .link_up = in.link_up,
-                 .command = in.command,
-                 .peer_init = rx_.out.peer_init,
-                 .peer_normal = rx_.out.peer_normal,
-                 .data_packet = rx_.out.data_packet};
-    tx_.in = {.rst = in.rst,
-              .beat = in.tx,
-              .state = state(),
-              .operational = operational,
-              .mtu = settings.mtu,
-              .sl_to_vl = settings.sl_to_vl,
-              .high_limit = settings.high_limit,
-              .table = in.table,
-              .fccl = rx_.out.fccl,
-              .limit = rx_.out.limit,
-              .request = in.phy_tx_request};
-    rx_.in = {.rst = in.rst,
-              .state = state(),
-              .lid = settings.lid,
-              .lmc = settings.lmc,
-              .any_dlid = settings.any_dlid,
-              .mtu = settings.mtu,
-              .operational = operational,
-              .word = in.phy_rx,
-              .ready = in.rx_ready};
+  void clock() { clock(in.tx, in.phy_rx); }
+  /// With words that lie elsewhere in the place of those of `in`.
+  void clock(const Beat& beat, const phy::FrameWord& word) {
+    LinkTxTwin::Inputs& tx = tx_.in;
+    LinkRxTwin::Inputs& rx = rx_.in;
+    tx.rst = rx.rst = in.rst;
+    tx.state = rx.state = state();
+    tx.operational = rx.operational = operational_mask(in.settings.operational_vls, vls_);
+    tx.mtu = rx.mtu = in.settings.mtu;
+    tx.sl_to_vl = in.settings.sl_to_vl;
+    tx.high_limit = in.settings.high_limit;
+    tx.table = in.table;
+    tx.fccl = rx_.out.fccl;
+    tx.limit = rx_.out.limit;
+    tx.request = in.phy_tx_request;
+    rx.lid = in.settings.lid;
+    rx.lmc = in.settings.lmc;
+    rx.any_dlid = in.settings.any_dlid;
+    rx.ready = in.rx_ready;
+    state_.in = {in.rst,
+                 in.link_up,
+                 in.command,
+                 rx_.out.peer_init,
+                 rx_.out.peer_normal,
+                 rx_.out.data_packet};
     state_.clock();
-    tx_.clock();
-    rx_.clock();
+    tx_.clock(beat);
+    rx_.clock(word);
   }
 
   void pins(Pins& pins) {

@@ -29,10 +29,10 @@ LinkTxTwin::LinkTxTwin(const TxShape& shape)
       arbiter_(shape.vls, shape.overdraft) {}
 
 // The last step goes first, so that each sees what the one before it left in the last cycle.
-void LinkTxTwin::clock() {
+void LinkTxTwin::clock(const Beat& beat) {
   const unsigned permitted =
       (in.state != PortState::down) << 15 | (in.state == PortState::active ? in.operational : 0);
-  const bool accepts = in.beat.valid && out.ready && !in.rst;
+  const bool accepts = beat.valid && out.ready && !in.rst;
   const bool reads = unsent_blocks_ <= kUnsentWords * slots_;
   count_events();
   report_room();
@@ -43,7 +43,7 @@ void LinkTxTwin::clock() {
   if (flushed_) counted_.discards += std::exchange(packets_inside_, 0);
   if (in.rst || flush_) discard_all();
   if (accepts) {
-    beat_ = in.beat;
+    beat_ = beat;
     rules_ = {static_cast<std::uint16_t>(flush_ ? 0 : permitted), in.sl_to_vl,
               mtu_bytes(in.mtu, shape_.mtu), shape_.relay};
   }
@@ -97,7 +97,7 @@ LinkTxTwin::Group& LinkTxTwin::add_group(int ring, Place begin) {
 }
 
 void LinkTxTwin::close_packet(int ring, Place end, bool joins_group) {
-  encode(lrh_, packet_);
+  packet_[0] = lrh_.vl.value << 4 | lrh_.lver;
   if (!shape_.relay) fill_crcs_as_port(packet_);
   Group& group = joins_group ? rings_[ring].groups.back() : add_group(ring, packet_begin_);
   if (joins_group) group.frames.add_idles(packet_begin_ - group.end);

@@ -47,7 +47,9 @@ class LinkTxTwin {
 
   explicit LinkTxTwin(const TxShape& shape);
 
-  void clock();
+  void clock() { clock(in.beat); }
+  /// With a beat that lies elsewhere in the place of `in.beat`.
+  void clock(const Beat& beat);
   void pins(Pins& pins);
 
  private:
