@@ -48,7 +48,7 @@ bool VlArbiter::low_is_due() const {
   return high_limit_ != kNoHighLimit && high_blocks_ && *high_blocks_ * 64 >= high_limit_ * 4096;
 }
 
-std::optional<VlArbiter::Grant> VlArbiter::choose(std::uint16_t requests) const {
+[[gnu::flatten]] std::optional<VlArbiter::Grant> VlArbiter::choose(std::uint16_t requests) const {
   for (const Priority priority : low_is_due() ? std::array{low, high} : std::array{high, low}) {
     if (const auto turn = tables_[priority].choose(requests)) return Grant{priority, *turn};
   }

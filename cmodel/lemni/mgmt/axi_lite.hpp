@@ -56,4 +56,18 @@ struct AxiLiteResponse {
   }
 };
 
+/// One access, as ib_axi_lite_slave hands it to the registers behind it.
+struct RegisterRequest {
+  bool valid = false;
+  bool write = false;
+  std::uint32_t address = 0;
+  std::uint32_t data = 0;
+};
+
+struct RegisterReply {
+  bool done = false;
+  bool error = false;
+  std::uint32_t data = 0;
+};
+
 }  // namespace lemni::mgmt

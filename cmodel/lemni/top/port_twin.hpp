@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "lemni/link/twin/link_twin.hpp"
+#include "lemni/mgmt/twin/axi_lite_slave_twin.hpp"
 #include "lemni/mgmt/twin/registers_twin.hpp"
 #include "lemni/phy/twin/phy_twin.hpp"
 

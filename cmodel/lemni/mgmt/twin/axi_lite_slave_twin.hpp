@@ -6,19 +6,6 @@
 
 namespace lemni::mgmt {
 
-struct RegisterRequest {
-  bool valid = false;
-  bool write = false;
-  std::uint32_t address = 0;
-  std::uint32_t data = 0;
-};
-
-struct RegisterReply {
-  bool done = false;
-  bool error = false;
-  std::uint32_t data = 0;
-};
-
 /// Twin of ib_axi_lite_slave.
 class AxiLiteSlaveTwin {
  public:

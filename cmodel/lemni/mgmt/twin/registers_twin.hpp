@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "lemni/mgmt/axi_lite.hpp"
 #include "lemni/mgmt/registers.hpp"
-#include "lemni/mgmt/twin/axi_lite_slave_twin.hpp"
 
 namespace lemni::mgmt {
 

@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "lemni/link/crc.hpp"
-
 namespace lemni::switching {
 
 void OutputTwin::Timer::clock(bool tick, bool blocked, bool start, int stall_count) {
@@ -19,7 +17,7 @@ void OutputTwin::Timer::clock(bool tick, bool blocked, bool start, int stall_cou
 }
 
 OutputTwin::OutputTwin(const Build& build, int port)
-    : build_(build), port_(port), lanes_(build.vls + 1) {
+    : build_(build), port_(port), lanes_(build.vls + 1), editor_(build.bytes) {
   for (Lane& lane : lanes_) lane.queues.resize(build.ports + 1);
 }
 
@@ -89,30 +87,12 @@ void OutputTwin::weigh(Forwarding& rules, std::uint64_t starved, bool advances) 
 }
 
 std::optional<Flit> OutputTwin::finish(Chosen chosen) {
-  Word& word = chosen.flit.word;
-  const unsigned places = build_.bytes / 4;
   if (chosen.first) {
     fault_ = chosen.fault;
     dropping_ = chosen.fault.has_value();
-    const auto lrh = link::decode<link::Lrh>(word.data);
-    vl_change_ = lrh.vl.value ^ (chosen.lane == build_.vls ? 15 : chosen.lane);
-    vcrc_place_ = lrh.pkt_len % places;
-    word.data[0] ^= vl_change_ << 4;
-    fecn_to_set_ = chosen.picked ? std::optional<unsigned>(fecn_place(lrh.lnh)) : std::nullopt;
-    fecn_set_.reset();
+    editor_.begin(chosen.flit.word, chosen.lane == build_.vls ? 15 : chosen.lane, chosen.picked);
   }
-  if (fecn_to_set_ && *fecn_to_set_ / places == vcrc_place_ / places) {
-    std::uint8_t& byte = word.data[4 * (*fecn_to_set_ % places)];
-    if ((byte & kFecnBit) == 0) fecn_set_ = fecn_to_set_;
-    byte |= kFecnBit;
-  }
-  if (word.last) {
-    const auto vcrc = std::span(word.data).subspan(4 * (vcrc_place_ % places));
-    std::uint16_t change = vcrc_change(vl_change_, vcrc_place_);
-    if (fecn_set_) change ^= vcrc_change_of_fecn(static_cast<int>(vcrc_place_ - *fecn_set_));
-    link::store_crc<std::uint16_t>(link::load_crc<std::uint16_t>(vcrc) ^ change, vcrc);
-  }
-  vcrc_place_ += places;
+  editor_.edit(chosen.flit.word);
   return dropping_ ? std::nullopt : std::optional(chosen.flit);
 }
 

@@ -8,7 +8,7 @@
 #include "lemni/switch/build.hpp"
 #include "lemni/switch/forwarding.hpp"
 #include "lemni/switch/lifetime.hpp"
-#include "lemni/switch/words.hpp"
+#include "lemni/switch/packet_editor.hpp"
 
 namespace lemni::switching {
 
@@ -89,12 +89,8 @@ class OutputTwin {
   std::optional<Chosen> checked_;
   std::optional<Flit> leaving_;
   std::optional<Counter> fault_;
-
-  // Of the packet that is leaving.
   bool dropping_ = false;
-  unsigned vl_change_ = 0;
-  std::optional<unsigned> fecn_to_set_, fecn_set_;  ///< Its place.
-  unsigned vcrc_place_ = 0;                         ///< If the packet ends in this word.
+  PacketEditor editor_;
 };
 
 }  // namespace lemni::switching

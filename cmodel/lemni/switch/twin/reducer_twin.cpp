@@ -17,20 +17,6 @@ constexpr std::size_t kHalfTheQueue = 128;
 
 }  // namespace
 
-link::Beat ReducerTwin::Streams::beat(int port) const {
-  link::Beat beat{.valid = (valid & bit(port)) != 0, .last = (last & bit(port)) != 0};
-  std::copy_n(&data[port * kSlots], kSlots, beat.data.begin());
-  std::copy_n(&keep[port * kSlots], kSlots, beat.keep.begin());
-  return beat;
-}
-
-void ReducerTwin::Streams::set(int port, const link::Beat& beat) {
-  set_bits(&valid, port, 1, beat.valid);
-  set_bits(&last, port, 1, beat.last);
-  std::copy_n(beat.data.begin(), kSlots, &data[port * kSlots]);
-  std::copy_n(beat.keep.begin(), kSlots, &keep[port * kSlots]);
-}
-
 ReducerTwin::State::State(const ReducerShape& shape)
     : rule(shape),
       inlets(shape.ports),
@@ -38,10 +24,7 @@ ReducerTwin::State::State(const ReducerShape& shape)
 
 ReducerTwin::ReducerTwin(const ReducerShape& shape) : state_(shape) {
   if (shape.ports > 63) throw InputError("ib_reducer: PORTS must be 2 to 63");
-  for (Streams* streams : {&in.rx, &out.pass}) {
-    streams->data.resize(shape.ports * Streams::kSlots);
-    streams->keep.resize(shape.ports * Streams::kSlots);
-  }
+  in.rx = out.pass = ReducerStreams(shape.ports);
 }
 
 ReducerTwin::TreeBits ReducerTwin::to_bits(const link::ReductionTree& tree) {
@@ -152,7 +135,8 @@ void ReducerTwin::clock_tap(int port) {
     }
     beat.valid = beat.valid && !taken;
     out.pass.set(port, beat);
-    passing_slots_.set(port * Streams::kSlots, Streams::kSlots, beat.valid ? 0xff : 0);
+    passing_slots_.set(port * ReducerStreams::kSlots, ReducerStreams::kSlots,
+                       beat.valid ? 0xff : 0);
   }
   inlet.words.shift(taken);
 }

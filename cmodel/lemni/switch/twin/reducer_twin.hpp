@@ -8,9 +8,8 @@
 
 #include "lemni/common/delay_line.hpp"
 #include "lemni/common/pins.hpp"
-#include "lemni/link/beat.hpp"
 #include "lemni/switch/reducer.hpp"
-#include "lemni/switch/words.hpp"
+#include "lemni/switch/reducer_streams.hpp"
 
 namespace lemni::switching {
 
@@ -20,29 +19,17 @@ class ReducerTwin {
   /// As reduction_tree_t, whose first field is most significant.
   using TreeBits = std::array<std::uint8_t, link::kWireBytes<link::ReductionTree>>;
 
-  /// A stream for each port, side by side.
-  struct Streams {
-    static constexpr int kSlots = ReducerShape::kWordBytes / 8;
-
-    std::uint64_t valid = 0;
-    std::vector<std::uint64_t> data;
-    std::vector<std::uint8_t> keep;
-    std::uint64_t last = 0;
-
-    [[nodiscard]] link::Beat beat(int port) const;
-    void set(int port, const link::Beat& beat);
-  };
   struct Inputs {
     bool rst = false;
     TreeBits tree{};
     std::uint64_t children = 0;
-    Streams rx;
+    ReducerStreams rx;
     std::uint64_t pass_ready = 0;
     bool tx_ready = false;
   } in;
   struct Outputs {
     std::uint64_t rx_ready = 0;
-    Streams pass;
+    ReducerStreams pass;
     link::Beat tx;
     std::uint64_t ignored = 0;
     std::uint64_t refused = 0;
@@ -94,7 +81,7 @@ class ReducerTwin {
   void clock_tap(int port);
 
   State state_;
-  Bits<64 * Streams::kSlots> passing_slots_;
+  Bits<64 * ReducerStreams::kSlots> passing_slots_;
 };
 
 }  // namespace lemni::switching
