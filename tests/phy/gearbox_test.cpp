@@ -11,7 +11,7 @@
 #include "lemni/phy/twin/gearbox.hpp"
 #include "lemni/phy/twin/transcode_twin.hpp"
 #include "tb/bench/harness/lockstep.hpp"
-#include "tests/phy/bare_rtl.hpp"
+#include "tests/support/clocked_rtl.hpp"
 
 namespace lemni::phy {
 namespace {
@@ -19,8 +19,8 @@ namespace {
 using tb::Lockstep;
 
 TEST(Gearbox, KeepsEveryGrainInOrderWithAnyCountsAndStalls) {
-  test::BareRtl rtl({"ib_gearbox", {{"GRAIN", 8}, {"IN", 5}, {"OUT", 7}}});
-  rtl.reset();
+  test::ClockedRtl rtl({"ib_gearbox", {{"GRAIN", 8}, {"IN", 5}, {"OUT", 7}}});
+  rtl.reset(1);
   Gearbox rule(7);
   const auto counting_from = [](std::uint64_t first, int grains) {
     std::uint64_t word = 0;
@@ -38,12 +38,12 @@ TEST(Gearbox, KeepsEveryGrainInOrderWithAnyCountsAndStalls) {
     rtl.set("out_count_i", out_count);
     rtl.set("data_i", counting_from(written, 5));
     const int taken = rule.filled() && ready ? out_count : 0;
-    ASSERT_EQ(rtl["valid_o"], rule.filled());
-    ASSERT_EQ(rtl["ready_o"], rule.has_room(taken));
-    ASSERT_TRUE(!rule.filled() || rtl["data_o"] == counting_from(read, 7));
+    ASSERT_EQ(rtl.get("valid_o"), rule.filled());
+    ASSERT_EQ(rtl.get("ready_o"), rule.has_room(taken));
+    ASSERT_TRUE(!rule.filled() || rtl.get("data_o") == counting_from(read, 7));
     written += rule.clock(taken, valid, in_count) ? in_count : 0;
     read += taken;
-    rtl.cycle();
+    rtl.tick();
   }
   EXPECT_GT(read, 5000);
 }
@@ -68,27 +68,27 @@ class ThreeLanes : public testing::Test {
       rtl.set("mark_i", marks);
       rtl.set("data_i", data[0] | data[1] << 8 | data[2] << 16);
       rtl.set("ready_i", ready);
-      EXPECT_EQ(rtl["aligned_o"], rule.aligned());
-      EXPECT_EQ(rtl["valid_o"], rule.valid());
+      EXPECT_EQ(rtl.get("aligned_o"), rule.aligned());
+      EXPECT_EQ(rtl.get("valid_o"), rule.valid());
       if (rule.valid() && ready) {
         ++words;
         out_of_line += rule[0] != rule[1];
-        EXPECT_EQ(rtl["data_o"] & 0xffff, rule[0] | rule[1] << 8);
-        EXPECT_EQ(rtl["mark_o"], rule[0] % 64 == 0);
+        EXPECT_EQ(rtl.get("data_o") & 0xffff, rule[0] | rule[1] << 8);
+        EXPECT_EQ(rtl.get("mark_o"), rule[0] % 64 == 0);
       }
       rule.clock(width, ready, valid, marks, data);
-      rtl.cycle();
-      errors += rtl["error_o"] != 0;
+      rtl.tick();
+      errors += rtl.get("error_o") != 0;
     }
     return words;
   }
   void enable(int lanes) {
     width = lanes;
     rtl.set("enable_i", low_mask(lanes));
-    rtl.reset();
+    rtl.reset(1);
   }
 
-  test::BareRtl rtl{{"ib_deskew", {{"LANES", 3}, {"WIDTH", 8}, {"DEPTH", 16}}}};
+  test::ClockedRtl rtl{{"ib_deskew", {{"LANES", 3}, {"WIDTH", 8}, {"DEPTH", 16}}}};
   Deskew<std::uint8_t> rule{16};
   Random random{2};
   int width = 0;

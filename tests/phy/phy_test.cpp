@@ -2,8 +2,8 @@
 
 #include "lemni/common/error.hpp"
 #include "lemni/phy/twin/block_lock_twin.hpp"
-#include "tests/phy/bare_rtl.hpp"
 #include "tests/phy/phy_pair.hpp"
+#include "tests/support/clocked_rtl.hpp"
 
 namespace lemni::phy {
 
@@ -243,20 +243,20 @@ TEST(BlockLock, Takes64GoodHeadersAndEndsAt16BadIn64) {
 }
 
 TEST(FireLock, SlipsAtEveryOtherDirtyWordLocksOnACleanOneAndEndsAtEightFailures) {
-  test::BareRtl rtl({"ib_fire_lock"});
-  rtl.reset();
+  test::ClockedRtl rtl({"ib_fire_lock"});
+  rtl.reset(1);
   FireLock rule;
   const auto word = [&](const char* event, const char* verdict, bool holds) {
     rtl.set(event, 1);
     rtl.set(verdict, holds);
-    rtl.cycle();
+    rtl.tick();
     rtl.set(event, 0);
-    EXPECT_EQ(rtl["locked_o"], rule.locked());
+    EXPECT_EQ(rtl.get("locked_o"), rule.locked());
   };
   const auto slips_on = [&](bool clean) {
     const bool slips = rule.search(clean);
     word("checked_i", "clean_i", clean);
-    EXPECT_EQ(rtl["slip_o"], slips);
+    EXPECT_EQ(rtl.get("slip_o"), slips);
     return slips;
   };
   const auto locked_after = [&](int count, bool failed) {

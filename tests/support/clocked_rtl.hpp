@@ -26,7 +26,10 @@ class ClockedRtl : public tb::Simulator {
       port.set(port.bits - rest, rest, std::to_integer<unsigned>(bytes[port.bits / 8]));
     }
   }
-  [[nodiscard]] std::uint64_t get(const std::string& output) const { return signal(output).get(); }
+  [[nodiscard]] std::uint64_t get(const std::string& output) {
+    eval();
+    return signal(output).get();
+  }
 
   void tick() {
     for (const int level : {0, 1}) {
@@ -34,9 +37,9 @@ class ClockedRtl : public tb::Simulator {
       eval();
     }
   }
-  void reset() {
+  void reset(int cycles = 4) {
     set("rst_i", 1);
-    for (int cycle = 0; cycle < 4; ++cycle) tick();
+    for (int cycle = 0; cycle < cycles; ++cycle) tick();
     set("rst_i", 0);
   }
 

@@ -107,7 +107,6 @@ class LimiterStorm {
     rtl.set("news_i", pack(news));
     rtl.set("may_call_i", may_call_);
     for (;; cycle()) {
-      rtl.eval();
       expect("ready_o", cycles_ >= free_at_[qp]);
       if (cycles_ >= free_at_[qp]) break;
     }
@@ -137,7 +136,7 @@ class LimiterStorm {
     slowed += pace.slowed();
   }
 
-  void expect(const std::string& output, std::uint64_t value) const {
+  void expect(const std::string& output, std::uint64_t value) {
     if (rtl.get(output) == value) return;
     throw WrongOutput(output + " is wrong at cycle " + std::to_string(cycles_));
   }

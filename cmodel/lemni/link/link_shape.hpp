@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdint>
 
+#include "lemni/common/pins.hpp"
 #include "lemni/link/packet.hpp"
 #include "lemni/link/receive_credits.hpp"
 #include "lemni/link/vl_arbiter.hpp"
@@ -47,6 +48,22 @@ struct LinkSettings {
   std::uint8_t operational_vls = 0;
   std::array<std::uint8_t, 16> sl_to_vl{};
   std::uint8_t high_limit = 0;
+};
+
+/// The port through which the arbitration tables are written and read.
+struct TablePort {
+  bool write = false;
+  std::uint8_t index = 0;  ///< 64 and up: the high table.
+  ArbitrationEntry entry;
+
+  void pins(Pins& pins, ArbitrationEntry& read) {
+    pins.input("table_write_i", write);
+    pins.input("table_index_i", index);
+    pins.input("table_vl_i", entry.vl.value);
+    pins.input("table_weight_i", entry.weight);
+    pins.output("table_vl_o", read.vl.value);
+    pins.output("table_weight_o", read.weight);
+  }
 };
 
 }  // namespace lemni::link

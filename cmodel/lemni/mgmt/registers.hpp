@@ -118,6 +118,12 @@ consteval Register reg(std::string_view name) {
   return kRegisters[index];
 }
 
+/// As a parameter, it takes a register's name and looks it up while compiling.
+struct RegisterName {
+  consteval RegisterName(const char* name) : address(reg(name).address) {}
+  std::uint32_t address;
+};
+
 /// The register that holds an address, or null.
 constexpr const Register* register_at(std::uint32_t address) {
   for (const Register& each : kRegisters) {

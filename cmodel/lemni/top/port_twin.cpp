@@ -1,6 +1,5 @@
 #include "lemni/top/port_twin.hpp"
 
-#include <bit>
 #include <utility>
 
 namespace lemni::top {
@@ -27,12 +26,8 @@ void PortTwin::clock() {
   bus_.clock();
   const link::ArbitrationEntry& entry = link_.tx().table_entry;
   registers_.clock(request, entry.vl.value << 8 | entry.weight);
-  count_link();
-  count_phy();
-  if (in.rst) {
-    registers_ = {};
-    damage_ = 0;
-  }
+  count_events();
+  if (in.rst) registers_ = {};
 
   link_.in.rst = phy_.in.rst = in.rst;
   link_.in.rx_ready = in.rx_ready;
@@ -76,62 +71,18 @@ void PortTwin::apply_settings() {
   phy_.in.prbs = settings.get("prbs");
   phy_.in.prbs_lane = settings.get("prbs_lane");
   phy_.in.prbs_invert = settings.get("prbs_invert");
-  most_damage_ = settings.get("local_phy_errors");
+  local_phy_errors_ = settings.get("local_phy_errors");
 }
 
-void PortTwin::count_link() {
-  using link::Verdict;
-  const link::TxEvents& tx = link_.tx().events;
-  const link::RxEvents& rx = link_.rx().events;
-  registers_.count("port_xmit_data", tx.words);
-  registers_.count("port_xmit_pkts", tx.packets);
-  registers_.count("port_unicast_xmit_pkts", tx.unicast);
-  registers_.count("port_multicast_xmit_pkts", tx.multicast);
-  registers_.count("port_xmit_discards", tx.discards);
-  registers_.count("port_xmit_wait", tx.wait);
-  registers_.count("port_rcv_data", rx.words);
-  registers_.count("port_rcv_pkts", rx[Verdict::accepted]);
-  registers_.count("port_unicast_rcv_pkts", rx[Verdict::accepted] - rx.multicast);
-  registers_.count("port_multicast_rcv_pkts", rx.multicast);
-  registers_.count("rcv_bad_flow_control", rx.bad_flow);
-  registers_.count("flow_control_timeouts", link_.rx().watchdog);
-  int errors = rx.bad_flow - rx[Verdict::marked_bad] - rx[Verdict::vl15_dropped];
-  // The counters from rcv_delimiter_errors on are in the order of the verdicts.
-  for (int verdict = 1; verdict < link::kVerdicts; ++verdict) {
-    if (rx.packets[verdict] == 0) continue;
-    registers_.count("rcv_delimiter_errors", rx.packets[verdict], verdict - 1);
-    errors += rx.packets[verdict];
-  }
-  registers_.count("port_rcv_errors", errors);
-
-  if (rx[Verdict::delimiter] + rx[Verdict::vcrc] + rx[Verdict::icrc] == 0) {
-    if (rx[Verdict::accepted] > 0 && damage_ > 0) --damage_;
-  } else if (++damage_ > most_damage_) {
-    damage_ = 0;
-    registers_.count("local_link_integrity_errors", 1);
-  }
-}
-
-void PortTwin::count_phy() {
-  const phy::CodingEvents& coding = phy_.out.events;
-  const unsigned lanes_hit = coding.fire_corrected | coding.symbol_errors;
-  registers_.count("link_error_recoveries", phy_.out.recovered);
-  registers_.count("link_downed", phy_.out.downed);
-  registers_.count("prbs_errors", phy_.out.prbs_errors);
-  if ((coding.codeword | coding.fire_uncorrectable | lanes_hit) == 0) return;
-  registers_.count("symbol_errors", std::popcount(coding.symbol_errors));
-  registers_.count("fec_corrected_codewords",
-                   std::popcount(coding.corrected) + std::popcount(coding.fire_corrected));
-  registers_.count("fec_uncorrectable_codewords",
-                   std::popcount(coding.uncorrectable) + std::popcount(coding.fire_uncorrectable));
-  for (int word = 0; word < 2; ++word) {
-    if (!link::has(coding.codeword & ~coding.uncorrectable, word)) continue;
-    registers_.count("fec_corrected_symbols", coding.errors[word]);
-    registers_.count("fec_histogram", 1, coding.errors[word]);
-  }
-  for (int lane = 0; lane < shape_.phy.lanes; ++lane) {
-    registers_.count("lane_errors", coding.lane_errors[lane] + link::has(lanes_hit, lane), lane);
-  }
+void PortTwin::count_events() {
+  mgmt::PortCounters& counters = registers_.counters;
+  counters.count(link_.tx().events);
+  counters.count(link_.rx().events, local_phy_errors_);
+  counters.count(phy_.out.events, shape_.phy.lanes);
+  counters.add("flow_control_timeouts", link_.rx().watchdog);
+  counters.add("link_error_recoveries", phy_.out.recovered);
+  counters.add("link_downed", phy_.out.downed);
+  counters.add("prbs_errors", phy_.out.prbs_errors);
 }
 
 void PortTwin::pins(Pins& pins) {

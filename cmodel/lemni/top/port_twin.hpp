@@ -47,8 +47,7 @@ class PortTwin {
  private:
   void show_status();
   void apply_settings();
-  void count_link();
-  void count_phy();
+  void count_events();
 
   PortShape shape_;
   mgmt::AxiLiteSlaveTwin bus_;
@@ -56,7 +55,7 @@ class PortTwin {
   link::LinkTwin link_;
   phy::PhyTwin phy_;
   bool settings_changed_ = true;
-  int damage_ = 0, most_damage_ = 0;  // by how many the damaged packets outnumber the good
+  int local_phy_errors_ = 0;
 };
 
 }  // namespace lemni::top

@@ -60,17 +60,18 @@ std::string uncounted_lines(const SourceFile& file) {
 /// The blocks whose outputs a twin compares, or a bench reads, where they lie inside the top.
 /// Verilator is free to optimise all the others away.
 bool is_visible_inside(const std::string& module) {
+  // clang-format off
   static const std::set<std::string> kCompared{
       "ib_axi_lite_slave", "ib_link", "ib_link_tx", "ib_link_rx", "ib_port_state", "ib_vl_arbiter",
-      "ib_deframer",       "ib_icrc", "ib_vcrc",    "ib_fifo",    "ib_async_fifo", "ib_sync"};
+      "ib_deframer", "ib_icrc", "ib_vcrc", "ib_phy", "ib_rs_encoder", "ib_rs_decoder",
+      "ib_fire_encoder", "ib_fire_decoder", "ib_8b10b_encoder", "ib_8b10b_decoder",
+      "ib_block_encoder", "ib_block_decoder", "ib_256b257b_encoder", "ib_256b257b_decoder",
+      "ib_scrambler", "ib_pam4_encoder", "ib_pam4_decoder", "ib_prbs31_generator",
+      "ib_prbs31_checker", "ib_bit_slip", "ib_block_lock"};
+  // clang-format on
   static const std::set<std::string> kRead{"ib_transport", "ib_loopback", "ib_congestion",
                                            "ib_roce_port", "ib_roce_rx",  "ib_pfc"};
   return kCompared.contains(module) || kRead.contains(module);
-}
-
-bool is_physical(const fs::path& file) {
-  const fs::path layer = *file.lexically_relative(os::source_root() / "rtl").begin();
-  return layer == "phy" || layer == "fec";
 }
 
 std::string visibility(const Design& design, const Sources& sources) {
@@ -84,7 +85,7 @@ std::string visibility(const Design& design, const Sources& sources) {
     if (!written.contains(file.name) || is_assertion_module(file.name)) {
       text +=
           fmt::format("coverage_off -file \"{0}.sv\"\ntracing_off -file \"{0}.sv\"\n", file.name);
-    } else if (is_visible_inside(file.name) || is_physical(written.at(file.name))) {
+    } else if (is_visible_inside(file.name)) {
       text += fmt::format("public_flat_rd -module \"{}\" -var \"*_o\"\n", file.name);
     }
   }

@@ -37,12 +37,12 @@ class BuilderTwin {
       std::memcpy(&word.data[s], head_.data() + written_, count);
       written_ += count;
     }
-    out.word = delay_.shift(word);
+    delay_.shift(word);
     if (in.rst) {
       written_ = head_bytes_;
       delay_.clear();
-      out = {};
     }
+    out.word = delay_.output();
   }
 
   void pins(Pins& pins) {

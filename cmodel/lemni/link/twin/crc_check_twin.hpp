@@ -26,9 +26,6 @@ class CrcCheckTwin {
         icrc_(CrcTwin::Kind::icrc, bytes, CrcTwin::Mode::check_only),
         vcrc_(CrcTwin::Kind::vcrc, bytes, CrcTwin::Mode::check_only) {}
 
-  /// Nothing passes through without a clock, so clock() does the wiring.
-  void settle() {}
-
   void clock() {
     const SlotWord& word = in.word;
     // An ICRC lies just before each VCRC, and may lie at the end of any word.

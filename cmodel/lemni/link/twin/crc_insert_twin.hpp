@@ -27,9 +27,6 @@ class CrcInsertTwin {
         icrc_(CrcTwin::Kind::icrc, bytes, CrcTwin::Mode::any_slot),
         vcrc_(CrcTwin::Kind::vcrc, bytes, CrcTwin::Mode::any_slot) {}
 
-  /// Nothing passes through without a clock, so clock() does the wiring.
-  void settle() {}
-
   void clock() {
     out.word = waiting_.output().word;
     if (out.word.valid && !relay_) fill_fields(waiting_.output());

@@ -31,11 +31,7 @@ CrcTwin::CrcTwin(Kind kind, int bytes, Mode mode)
       slots_(bytes / 8),
       code_(kind == Kind::icrc ? kIcrcCode : kVcrcCode),
       tables_(kind == Kind::icrc ? &kIcrcTables : &kVcrcTables),
-      delay_(latency(bytes, mode)) {}
-
-int CrcTwin::latency(int bytes, Mode mode) {
-  return mode == Mode::aligned ? 2 + std::countr_zero(bytes / 4u) : 2;
-}
+      delay_(2 + (mode == Mode::aligned ? std::countr_zero(bytes / 4u) : 0)) {}
 
 void CrcTwin::clock() {
   out = delay_.shift(in.valid ? take_word() : Outputs{});

@@ -51,7 +51,6 @@ class CrcTwin {
 
   CrcTwin(Kind kind, int bytes, Mode mode = Mode::aligned);
 
-  static int latency(int bytes, Mode mode);
   void clock();
   void pins(Pins& pins);
 

@@ -9,7 +9,6 @@
 #include "lemni/link/beat.hpp"
 #include "lemni/link/events.hpp"
 #include "lemni/link/framing.hpp"
-#include "lemni/link/link_shape.hpp"
 #include "lemni/link/transmit_rules.hpp"
 #include "lemni/link/twin/flow_schedule.hpp"
 #include "lemni/link/twin/vl_arbiter_twin.hpp"

@@ -4,29 +4,12 @@
 #include <cstdint>
 #include <optional>
 
-#include "lemni/common/pins.hpp"
-#include "lemni/link/vl_arbiter.hpp"
+#include "lemni/link/link_shape.hpp"
 
 namespace lemni::link {
 
 /// The width of a grant's count of 64-byte blocks in the RTL.
 inline constexpr int kGrantBlockBits = 7;
-
-/// The port through which the arbitration tables are written and read.
-struct TablePort {
-  bool write = false;
-  std::uint8_t index = 0;  ///< 64 and up: the high table.
-  ArbitrationEntry entry;
-
-  void pins(Pins& pins, ArbitrationEntry& read) {
-    pins.input("table_write_i", write);
-    pins.input("table_index_i", index);
-    pins.input("table_vl_i", entry.vl.value);
-    pins.input("table_weight_i", entry.weight);
-    pins.output("table_vl_o", read.vl.value);
-    pins.output("table_weight_o", read.weight);
-  }
-};
 
 /// Twin of ib_vl_arbiter.
 class VlArbiterTwin {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "lemni/mgmt/axi_lite.hpp"
-#include "lemni/mgmt/registers.hpp"
+#include "lemni/mgmt/port_counters.hpp"
 
 namespace lemni::mgmt {
 
@@ -13,10 +13,8 @@ namespace lemni::mgmt {
 /// come up one a cycle, in turn, each with its value of two cycles before.
 class RegistersTwin {
  public:
-  struct Name {
-    consteval Name(const char* name) : address(reg(name).address) {}
-    std::uint32_t address;
-  };
+  /// The events of a cycle are counted after its clock().
+  PortCounters counters;
 
   RegistersTwin() {
     for (const Register& each : kRegisters) {
@@ -25,15 +23,11 @@ class RegistersTwin {
   }
 
   /// A command reads as zero, but for the cycle after it was written.
-  [[nodiscard]] std::uint32_t get(Name name, int index = 0) const {
+  [[nodiscard]] std::uint32_t get(RegisterName name, int index = 0) const {
     return values_[name.address / 4 + index];
   }
-  void set(Name name, std::uint32_t value, int index = 0) {
+  void set(RegisterName name, std::uint32_t value, int index = 0) {
     values_[name.address / 4 + index] = value;
-  }
-  /// Follows clock(), for the events of that cycle.
-  void count(Name name, int step, int index = 0) {
-    totals_[counter_index(name.address) + index] += step;
   }
   [[nodiscard]] const RegisterReply& reply() const { return reply_; }
   [[nodiscard]] bool writes_table() const { return writes_table_; }
@@ -59,7 +53,7 @@ class RegistersTwin {
       }
     }
     turn_ = (turn_ + 1) % kCounters;
-    in_turn_ = std::exchange(next_in_turn_, totals_[(turn_ + 1) % kCounters]);
+    in_turn_ = std::exchange(next_in_turn_, counters.totals[(turn_ + 1) % kCounters]);
   }
 
  private:
@@ -69,12 +63,11 @@ class RegistersTwin {
     if (high && !request.write) return;
     reply_.done = had_turn;
     had_turn_ = std::cmp_equal(counter_index(request.address), turn_);
-    if (had_turn_ && request.write) totals_[turn_] -= in_turn_;
+    if (had_turn_ && request.write) counters.totals[turn_] -= in_turn_;
     if (had_turn_ && !request.write) latched_ = in_turn_;
   }
 
   std::array<std::uint16_t, reg("low_table").address / 4> values_{};
-  std::array<std::uint64_t, kCounters> totals_{};
   std::uint64_t in_turn_ = 0, next_in_turn_ = 0, latched_ = 0;
   unsigned turn_ = kCounters - 1;
   bool had_turn_ = false, writes_table_ = false;

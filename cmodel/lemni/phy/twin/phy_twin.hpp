@@ -4,10 +4,10 @@
 #include <memory>
 
 #include "lemni/common/pins.hpp"
+#include "lemni/phy/coding_events.hpp"
 #include "lemni/phy/frame.hpp"
 #include "lemni/phy/phy_shape.hpp"
 #include "lemni/phy/serdes.hpp"
-#include "lemni/phy/twin/phy_events.hpp"
 
 namespace lemni::phy {
 

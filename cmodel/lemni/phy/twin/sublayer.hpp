@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "lemni/phy/block.hpp"
-#include "lemni/phy/twin/phy_events.hpp"
+#include "lemni/phy/coding_events.hpp"
 
 namespace lemni::phy {
 
