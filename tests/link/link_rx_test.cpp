@@ -122,6 +122,28 @@ TEST_F(LinkRx, AFrameTooShortForItsHeadersIsCountedAsTheUntimedRuleJudgesIt) {
   }
 }
 
+// The receiver compares each CRC register as it would stand at the word's last four bytes.
+TEST_F(LinkRx, ACrcIsWrongIfAnyOneBitOfItsRegisterIsInAnyPlaceOfAWord) {
+  for (const auto& [code, expected] :
+       {std::pair{kIcrcCode, Verdict::icrc}, {kVcrcCode, Verdict::vcrc}}) {
+    for (int place = 0; place < 2 * slots; ++place) {
+      for (unsigned bit = 0; bit < code.width; ++bit) {
+        std::uint32_t error = 1U << bit;
+        for (int step = 32 * (2 * slots - 1 - place); step > 0; --step)
+          error = code.step_back(error);
+        const int field = 2 * slots + place;
+        PacketBytes bytes = packet(0, expected == Verdict::icrc ? field + 1 : field);
+        for (unsigned byte = 0; byte < code.width / 8; ++byte)
+          bytes[4 * field + byte] ^= error >> 8 * byte;
+        if (expected == Verdict::icrc) refill_vcrc(bytes);
+        align_to(0);
+        line.send(bytes);
+        ASSERT_EQ(counted(), expected);
+      }
+    }
+  }
+}
+
 TEST_F(LinkRx, CountsOnlyTheEarliestCheckThatFails) {
   Headers headers = headers_for(15, Lnh::global);
   EXPECT_EQ(verdict(headers, 20), vl15_grh);

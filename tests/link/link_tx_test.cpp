@@ -241,19 +241,22 @@ TEST_P(LinkTx, ResetInMidPacketLeavesACleanState) {
 }
 
 TEST_P(LinkTx, AFullRingHoldsTheUserBackAndLosesNothing) {
-  for (const int pkt_len : {5, 37, kLongest}) {
-    Packets sent;
-    bench.peer.packets.clear();
-    bench.line_runs = false;
-    while (bench.twin.out.ready) {
-      while (bench.user.queued() < 8) sent.push_back(bench.send(0, pkt_len));
-      bench.run();
-      ASSERT_LT(sent.size(), 1000);
+  for (int ring = 0; ring <= bench.shape.vls; ++ring) {
+    const int sl = ring == bench.shape.vls ? kManagement : ring;
+    for (const int pkt_len : {5, 37, kLongest}) {
+      Packets sent;
+      bench.peer.packets.clear();
+      bench.line_runs = false;
+      while (bench.twin.out.ready) {
+        while (bench.user.queued() < 8) sent.push_back(bench.send(sl, pkt_len));
+        bench.run();
+        ASSERT_LT(sent.size(), 1000);
+      }
+      bench.run(10);
+      bench.line_runs = true;
+      bench.drain();
+      EXPECT_EQ(bench.peer.packets, sent);
     }
-    bench.run(10);
-    bench.line_runs = true;
-    bench.drain();
-    EXPECT_EQ(bench.peer.packets, sent);
   }
 }
 

@@ -155,6 +155,22 @@ TEST(VlArbiter, GrantsInEveryCycleWithSharesWithinOnePercentOfTheTable) {
   }
 }
 
+TEST(VlArbiter, AVlGetsItsWholeWeightHoweverManyEntriesAreSkippedBeforeIt) {
+  for (const int table : {0, kHigh}) {
+    for (const int weight : {0x55, 0xaa}) {
+      Bench bench;
+      bench.twin.in.high_limit = 255;
+      std::vector<std::pair<int, int>> entries(kArbitrationEntries);
+      for (int vl = 0; vl < kVls; ++vl) entries[4 * vl] = {vl, weight};
+      bench.load(table, entries);
+      for (int vl = 0; vl < kVls; ++vl) {
+        const std::string grants = bench.grants(low_mask(kVls), weight);
+        EXPECT_EQ(grants, std::string(weight, "0123456789abcdef"[vl]));
+      }
+    }
+  }
+}
+
 TEST(VlArbiter, TablesCanBeWrittenAndReadUnderTraffic) {
   Bench bench;
   auto& [rst, high_limit, port, ready, request, blocks] = bench.twin.in;

@@ -44,9 +44,9 @@ void PortCounters::count(const phy::CodingEvents& coding, int lanes) {
   if ((coding.codeword | coding.fire_uncorrectable | lanes_hit) == 0) return;
   add("symbol_errors", std::popcount(coding.symbol_errors));
   add("fec_corrected_codewords",
-                   std::popcount(coding.corrected) + std::popcount(coding.fire_corrected));
+      std::popcount(coding.corrected) + std::popcount(coding.fire_corrected));
   add("fec_uncorrectable_codewords",
-                   std::popcount(coding.uncorrectable) + std::popcount(coding.fire_uncorrectable));
+      std::popcount(coding.uncorrectable) + std::popcount(coding.fire_uncorrectable));
   for (int word = 0; word < 2; ++word) {
     if (!link::has(coding.codeword & ~coding.uncorrectable, word)) continue;
     add("fec_corrected_symbols", coding.errors[word]);
