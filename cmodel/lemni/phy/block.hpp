@@ -66,24 +66,34 @@ inline constexpr std::array<BlockMapping, 7> kBlockMap{{
     {Kind::link, 0x55, 0x0000'0000'ffff'ff00, 0x00ff'ffff'0000'0000},
 }};
 
+/// The same by kind, and by the low nibble of the type, which tells the types apart.
+inline constexpr auto kBlockMapByKind = [] {
+  std::array<BlockMapping, static_cast<int>(Kind::error)> map{};
+  for (const BlockMapping& mapping : kBlockMap) map[static_cast<int>(mapping.kind)] = mapping;
+  return map;
+}();
+inline constexpr auto kBlockMapByNibble = [] {
+  std::array<BlockMapping, 16> map{};
+  map.fill({Kind::error, 0, 0, 0});
+  for (const BlockMapping& mapping : kBlockMap) map[mapping.type % map.size()] = mapping;
+  return map;
+}();
+
 constexpr Block encode_block(FrameBlock frame) {
   if (frame.kind == Kind::data) return {kSyncData, frame.data};
-  for (const auto& [kind, type, in_place, moved] : kBlockMap) {
-    if (kind != frame.kind) continue;
-    return {kSyncControl, type | (frame.data & in_place) | (frame.data & moved) << 8};
-  }
-  return kErrorBlock;
+  if (frame.kind >= Kind::error) return kErrorBlock;
+  const auto& [kind, type, in_place, moved] = kBlockMapByKind[static_cast<int>(frame.kind)];
+  return {kSyncControl, type | (frame.data & in_place) | (frame.data & moved) << 8};
 }
 
 /// Whatever encode_block() would not have sent is an error.
 constexpr FrameBlock decode_block(Block block) {
   if (block.header == kSyncData) return {Kind::data, block.payload};
-  for (const auto& [kind, type, in_place, moved] : kBlockMap) {
-    if (block.header == kSyncControl && (block.payload & ~(in_place | moved << 8)) == type) {
-      return {kind, (block.payload & in_place) | (block.payload >> 8 & moved)};
-    }
+  const auto& [kind, type, in_place, moved] = kBlockMapByNibble[block.payload & 0xf];
+  if (block.header != kSyncControl || (block.payload & ~(in_place | moved << 8)) != type) {
+    return {Kind::error, 0};
   }
-  return {Kind::error, 0};
+  return {kind, (block.payload & in_place) | (block.payload >> 8 & moved)};
 }
 
 }  // namespace lemni::phy
