@@ -3,9 +3,6 @@ add_library(lemni_model STATIC ${sources})
 lemni_publish(lemni_model model)
 target_include_directories(lemni_model PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/.>)
 target_compile_features(lemni_model PUBLIC cxx_std_20)
-# GCC 12.2's late dead-store pass drops live stores beside a cleared array, which leaves a twin that
-# resets itself by assignment with garbage. Twins in headers make this the user's concern too.
-target_compile_options(lemni_model PUBLIC $<$<CXX_COMPILER_ID:GNU>:-fno-dse>)
 # Simulators and preloaded libraries link the model into shared objects.
 set_target_properties(lemni_model PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(lemni_model PRIVATE -fno-semantic-interposition)

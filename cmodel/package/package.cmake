@@ -11,7 +11,7 @@ install(FILES ${made}/lemni-config.cmake ${made}/lemni-config-version.cmake
         DESTINATION ${cmake_folder})
 install(EXPORT lemni NAMESPACE lemni:: FILE lemni-targets.cmake DESTINATION ${cmake_folder})
 
-function(lemni_pkg_config name requires flags libraries)
+function(lemni_pkg_config name requires libraries)
   foreach(folder LIBDIR INCLUDEDIR DATADIR)
     file(RELATIVE_PATH ${folder} ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
          ${CMAKE_INSTALL_FULL_${folder}})
@@ -19,12 +19,9 @@ function(lemni_pkg_config name requires flags libraries)
   configure_file(${templates}/lemni.pc.in ${made}/${name}.pc @ONLY)
   install(FILES ${made}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  set(model_flags -fno-dse)
-endif()
-lemni_pkg_config(lemni "fmt libhwy" "${model_flags}" "-llemni_blocks -llemni_model")
-lemni_pkg_config(lemni-c "" "" "-Wl,-rpath,\${libdir} -llemni_c")
-lemni_pkg_config(lemni-dpi lemni-c "" -llemni_dpi)
+lemni_pkg_config(lemni "fmt libhwy" "-llemni_blocks -llemni_model")
+lemni_pkg_config(lemni-c "" "-Wl,-rpath,\${libdir} -llemni_c")
+lemni_pkg_config(lemni-dpi lemni-c -llemni_dpi)
 
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE

@@ -85,6 +85,12 @@ TEST_F(Installed, PkgConfigServesCAndCpp) {
   succeed({"sh", "-c", "test -f $(pkg-config --variable=svdir lemni-dpi)/lemni_pkg.sv"});
 }
 
+TEST_F(Installed, AUsersBuildInheritsNoOptionOfTheCompiler) {
+  EXPECT_THAT(succeed({"pkg-config", "--cflags", "lemni"}), testing::Not(ContainsRegex(" -[fm]")));
+  EXPECT_THAT(os::read_file(prefix / "lib/cmake/lemni/lemni-targets.cmake"),
+              testing::Not(HasSubstr("COMPILE_OPTIONS")));
+}
+
 TEST_F(Installed, TheCLibraryShowsOnlyItsOwnFunctionsAndNeedsNoSimulator) {
   const std::string library = prefix / "lib/liblemni_c.so";
   std::istringstream symbols(
@@ -177,6 +183,16 @@ TEST_F(LongInstalled, TheDebianPackageNamesWhatItNeeds) {
   EXPECT_THAT(succeed({"root/usr/bin/lemni", "export", "out", "--top", "ib_fifo"}),
               HasSubstr("ib_fifo"));
   EXPECT_TRUE(fs::exists(folder / "cache/lemni/designs"));
+}
+
+TEST_F(LongInstalled, TheServerBuildsAndRunsWithoutVerilator) {
+  configure(os::source_root(), {"-DLEMNI_RTL=OFF", "-DLEMNI_RUNTIME=ON"});
+  EXPECT_THAT(os::read_file(folder / "build/CMakeCache.txt"), testing::Not(HasSubstr("VERILATOR")));
+  build("lemni");
+  EXPECT_THAT(succeed({"build/lemni", "run", "star:2", "--", "ibv_devinfo"}),
+              HasSubstr("PORT_ACTIVE"));
+  EXPECT_THAT(run({"build/lemni", "run", "star:2", "--rtl", "host0", "--", "true"}).output,
+              HasSubstr("no node can run as RTL"));
 }
 
 // It clones what is committed, not the files as they are.
