@@ -4,7 +4,7 @@
 
 namespace lemni::gen {
 
-/// The text of docs/registers.md.
+/// The text of docs/reference/registers.md.
 std::string register_page();
 
 }  // namespace lemni::gen

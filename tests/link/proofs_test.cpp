@@ -1,4 +1,4 @@
-// The unbounded proofs. docs/proofs.md says what each one shows and assumes.
+// The unbounded proofs. docs/internals/proofs.md says what each one shows and assumes.
 #include <gtest/gtest.h>
 
 #include "tests/link/prover.hpp"

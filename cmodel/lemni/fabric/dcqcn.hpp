@@ -6,7 +6,7 @@
 namespace lemni::fabric {
 
 /// The paper's were made for 40 Gb/s, and at 100 are slow to recover from the
-/// start of an incast. These cut and raise rates more often. docs/roce-network.md has the
+/// start of an incast. These cut and raise rates more often. docs/reference/roce-network.md has the
 /// measurements.
 constexpr transport::CongestionSettings dcqcn_settings(double bits_a_second) {
   using transport::bytes_a_tick;

@@ -12,7 +12,7 @@
 namespace lemni::link {
 
 /// Bits 7:5 of an opcode. DC is Lemni's own, in the range that is left to manufacturers: this file
-/// and the tables of opcodes.cpp define its packets, and docs/dynamic.md explains them.
+/// and the tables of opcodes.cpp define its packets, and docs/reference/dynamic.md explains them.
 enum class Service : std::uint8_t { rc, uc, rd, ud, cnp, xrc, dc = 7 };
 
 /// Bits 4:0 of an opcode.

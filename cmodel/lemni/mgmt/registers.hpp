@@ -1,5 +1,6 @@
 // The register map of a port: the one description from which the RTL's package and
-// docs/registers.md are made. A driver writes `reg("lid").address`; a wrong name does not compile.
+// docs/reference/registers.md are made. A driver writes `reg("lid").address`; a wrong name does not
+// compile.
 #pragma once
 
 #include <array>

@@ -1,4 +1,4 @@
-// Omni-Path's unit of transfer: 64 bits and a type bit. docs/opa.md has the formats.
+// Omni-Path's unit of transfer: 64 bits and a type bit. docs/reference/opa.md has the formats.
 #pragma once
 
 #include <cstdint>

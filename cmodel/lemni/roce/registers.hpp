@@ -19,7 +19,7 @@ struct PortShape {
   int cycles_per_ms = 322'266;
 };
 
-/// The registers that are not Settings. docs/roce.md gives their meanings.
+/// The registers that are not Settings. docs/reference/roce.md gives their meanings.
 enum class Register : std::uint16_t {
   built_neighbours = 0x000,
   built_rx_beats = 0x004,

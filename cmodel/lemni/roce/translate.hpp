@@ -1,5 +1,5 @@
 // The transport's InfiniBand packets as RoCEv2 frames, and back. On Ethernet a LID is only this
-// host's name for a neighbour: it never goes on the wire. See docs/roce.md.
+// host's name for a neighbour: it never goes on the wire. See docs/reference/roce.md.
 #pragma once
 
 #include <array>

@@ -23,7 +23,7 @@ struct Register {
 inline constexpr int kAddressBits = 23;
 inline constexpr std::uint32_t kPortStride = 0x1000;
 
-// docs/switch-registers.md has the meanings at length.
+// docs/reference/switch-registers.md has the meanings at length.
 // clang-format off
 inline constexpr auto kRegisters = std::to_array<Register>({
   // Read only: the Shape.
