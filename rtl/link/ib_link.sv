@@ -1,6 +1,6 @@
 // The link layer of one port: packets on AXI4-Stream above, frame blocks below.
 // Settings are plain inputs in the codes of PortInfo, and events are counts for the present cycle,
-// for a register block to hold and add up. docs/link.md describes the streams.
+// for a register block to hold and add up. docs/internals/link.md describes the streams.
 module ib_link
   import ib_rx_pkg::*;
 #(

@@ -1,4 +1,4 @@
-// The register map of docs/registers.md, behind ib_axi_lite_slave's one access at a time.
+// The register map of docs/reference/registers.md, behind ib_axi_lite_slave's one access at a time.
 module ib_registers
   import ib_registers_pkg::*;
 (

@@ -1,4 +1,4 @@
-// Flits and link transfer packets (LTPs). docs/opa.md has the formats.
+// Flits and link transfer packets (LTPs). docs/reference/opa.md has the formats.
 // verilator lint_off UNUSEDSIGNAL
 package ib_opa_pkg;
   localparam int POLYNOMIAL = 'h2d01;  // reflected

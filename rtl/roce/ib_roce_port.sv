@@ -1,4 +1,4 @@
-// RoCEv2 between the transport and an Ethernet MAC, with a 64-byte datapath. docs/roce.md has the
+// RoCEv2 between the transport and an Ethernet MAC, with a 64-byte datapath. docs/reference/roce.md has the
 // ports, parameters and registers.
 module ib_roce_port #(
   parameter int NEIGHBOURS    = 1024,

@@ -1,4 +1,4 @@
-// The RoCE port's registers, behind ib_axi_lite_slave. docs/roce.md has the map. An access waits
+// The RoCE port's registers, behind ib_axi_lite_slave. docs/reference/roce.md has the map. An access waits
 // while the neighbour tables are being cleared.
 module ib_roce_registers
   import ib_ethernet_pkg::*;

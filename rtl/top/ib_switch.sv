@@ -1,6 +1,6 @@
 // An InfiniBand switch without its ports' links: a buffered crossbar that cuts through in 8 cycles.
 // Every stream is plain AXI4-Stream with whole packets, LRH to VCRC. Index 0 is the management
-// port, and index VLS of a port's VLs is VL15. docs/switch.md says how it joins ib_port.
+// port, and index VLS of a port's VLs is VL15. docs/reference/switch.md says how it joins ib_port.
 module ib_switch #(
   parameter int PORTS         = 4,    // without port 0
   parameter int BYTES         = 64,

@@ -1,5 +1,5 @@
 // A 1x SDR port on the SMA connectors of Lattice's ECP5-5G Versa board, driven over its USB serial
-// port. docs/boards.md has its use, and constraints/ib_versa.lpf its pins.
+// port. docs/reference/boards.md has its use, and constraints/ib_versa.lpf its pins.
 module ib_versa #(
   parameter int CORE_DIVIDER = 10,  // of 750 MHz
   parameter int BAUD         = 115200

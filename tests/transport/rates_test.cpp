@@ -1,4 +1,4 @@
-// The transport's figures, in cycles. docs/transport.md has the method.
+// The transport's figures, in cycles. docs/internals/transport.md has the method.
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 

@@ -36,7 +36,7 @@ struct RegionSpec {
   std::optional<Key> replaces;  ///< A region whose place and key this one takes.
 };
 
-/// libibverbs has no numbers for the last four. docs/dynamic.md says how to use them.
+/// libibverbs has no numbers for the last four. docs/reference/dynamic.md says how to use them.
 enum class QpType : std::uint8_t {
   smi,
   gsi,

@@ -1,4 +1,5 @@
-// What the adapter remembers of a queue pair. The names are those of docs/transport-rules.md.
+// What the adapter remembers of a queue pair. The names are those of
+// docs/internals/transport-rules.md.
 #pragma once
 
 #include <array>

@@ -1,4 +1,4 @@
-// Which packets a DC or RD context takes, and where its own go (docs/dynamic-rules.md).
+// Which packets a DC or RD context takes, and where its own go (docs/internals/dynamic-rules.md).
 #include "lemni/transport/core.hpp"
 
 namespace lemni::transport {

@@ -1,5 +1,5 @@
-// How a DC initiator or an RD queue pair takes up a peer, and lets it go (docs/dynamic-rules.md).
-// In between, it is an ordinary reliable requester.
+// How a DC initiator or an RD queue pair takes up a peer, and lets it go
+// (docs/internals/dynamic-rules.md). In between, it is an ordinary reliable requester.
 #include <algorithm>
 #include <utility>
 

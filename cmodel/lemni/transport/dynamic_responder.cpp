@@ -1,5 +1,5 @@
 // How a DC responder is taken and freed, and how an end-to-end context starts afresh
-// (docs/dynamic-rules.md). In between, each is an ordinary reliable responder.
+// (docs/internals/dynamic-rules.md). In between, each is an ordinary reliable responder.
 #include "lemni/transport/core.hpp"
 
 namespace lemni::transport {

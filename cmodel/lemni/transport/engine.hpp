@@ -1,5 +1,6 @@
-// The transport's rules, one event at a time (docs/transport-rules.md). The caller says which event
-// comes next: Adapter chooses for itself, and the RTL's checker repeats the RTL's choices.
+// The transport's rules, one event at a time (docs/internals/transport-rules.md). The caller says
+// which event comes next: Adapter chooses for itself, and the RTL's checker repeats the RTL's
+// choices.
 #pragma once
 
 #include <cstdint>

@@ -1,7 +1,7 @@
 // What the host and the adapter keep in host memory: work requests, completions and notices.
 // The model, the driver and the RTL's ib_host_pkg all come from the describe() functions. Each
 // calls field(name, bits, member) from bit 0 up; memory is little-endian. See
-// docs/host-interface.md.
+// docs/reference/host-interface.md.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// The registers of congestion control. docs/congestion.md gives their meanings.
+// The registers of congestion control. docs/reference/congestion.md gives their meanings.
 #pragma once
 
 #include <array>

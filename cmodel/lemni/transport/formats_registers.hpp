@@ -12,7 +12,7 @@ inline constexpr int kMailboxWords = 12;
 /// READs and atomics that a queue pair can have outstanding, in each role.
 inline constexpr int kReads = 16;
 
-/// Offsets of 32-bit registers. docs/host-interface.md gives their meanings.
+/// Offsets of 32-bit registers. docs/reference/host-interface.md gives their meanings.
 enum class Register : std::uint16_t {
   built_qps = 0x000,
   built_rqs = 0x004,
@@ -79,7 +79,7 @@ enum class EventKind : std::uint8_t {
   notify,
 };
 
-/// One atomic step of the transport, as docs/transport.md defines it.
+/// One atomic step of the transport, as docs/internals/transport.md defines it.
 struct Event {
   std::uint16_t index = 0;   ///< Of a doorbell. Of a packet: 1 if its reply found no room.
   std::uint16_t number = 0;  ///< The queue pair's index; of a skip or doorbell, the queue's.

@@ -1,4 +1,4 @@
-// What the blocks of congestion control share. docs/congestion.md has the rules.
+// What the blocks of congestion control share. docs/reference/congestion.md has the rules.
 package ib_congestion_pkg;
   // The transport's register bus, as far as the upper half of its page.
   typedef struct packed {

@@ -1,5 +1,5 @@
 // The types inside ib_transport_core. An event passes three stages: `front` looks up, `early`
-// compares, and `late` decides and writes back. Names follow docs/transport-rules.md.
+// compares, and `late` decides and writes back. Names follow docs/internals/transport-rules.md.
 package ib_core_pkg;
   import ib_host_pkg::*;
   import ib_mover_pkg::*;

@@ -1,5 +1,5 @@
 // The part of the transport that decides: it takes packets' headers, doorbells and commands, and
-// gives the movers their orders. docs/transport.md describes it.
+// gives the movers their orders. docs/internals/transport.md describes it.
 module ib_transport_core
   import ib_axi_pkg::*, ib_host_pkg::*, ib_mover_pkg::*, ib_congestion_pkg::*;
 #(

@@ -1,4 +1,4 @@
-// What the movers share among themselves. docs/dma.md shows how they fit together.
+// What the movers share among themselves. docs/internals/dma.md shows how they fit together.
 package ib_dma_pkg;
   import ib_mover_pkg::piece_t;
 

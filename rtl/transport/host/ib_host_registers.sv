@@ -1,4 +1,4 @@
-// The transport's registers and doorbells on AXI4-Lite; docs/host-interface.md lists them. A write
+// The transport's registers and doorbells on AXI4-Lite; docs/reference/host-interface.md lists them. A write
 // takes two cycles, and a doorbell is offered in the second. After reset it clears the movers'
 // tables, by writing the empty mailbox to every entry.
 module ib_host_registers

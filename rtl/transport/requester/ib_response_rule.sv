@@ -1,4 +1,4 @@
-// What a response does to the requester: "A response arrives" in docs/transport-rules.md.
+// What a response does to the requester: "A response arrives" in docs/internals/transport-rules.md.
 // The MSN of an ACK says how many WQEs are complete, so one lookup retires any number of them. With
 // a read outstanding, the front stage takes one more cycle to look at the oldest.
 module ib_response_rule

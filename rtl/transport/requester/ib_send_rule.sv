@@ -1,4 +1,4 @@
-// What a send event does with its WQE: "Send" in docs/transport-rules.md.
+// What a send event does with its WQE: "Send" in docs/internals/transport-rules.md.
 module ib_send_rule
   import ib_host_pkg::*, ib_core_pkg::*, ib_requester_pkg::*;
 #(

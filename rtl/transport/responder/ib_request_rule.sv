@@ -1,4 +1,4 @@
-// Judges a request: "A request arrives" in docs/transport-rules.md.
+// Judges a request: "A request arrives" in docs/internals/transport-rules.md.
 module ib_request_rule
   import ib_host_pkg::*, ib_mover_pkg::*, ib_core_pkg::*, ib_responder_pkg::*;
 (
