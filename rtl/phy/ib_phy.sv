@@ -1,6 +1,7 @@
 // The physical layer of a port, from frame blocks to SerDes words: link training, the coding
-// sublayers that SPEEDS, WIDTHS and FECS need, and the lanes. docs/internals/phy.md describes the ports.
-// clk_i must be faster than the word clocks, and rst_i must last for 12 edges of the slowest.
+// sublayers that SPEEDS, WIDTHS and FECS need, and the lanes. docs/internals/phy.md describes the
+// ports. clk_i must be faster than the word clocks, and rst_i must last for 12 edges of the
+// slowest.
 module ib_phy #(
   parameter int BYTES = 64,
   parameter int LANES = 4,

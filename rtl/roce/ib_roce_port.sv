@@ -1,5 +1,5 @@
-// RoCEv2 between the transport and an Ethernet MAC, with a 64-byte datapath. docs/reference/roce.md has the
-// ports, parameters and registers.
+// RoCEv2 between the transport and an Ethernet MAC, with a 64-byte datapath. docs/reference/roce.md
+// has the ports, parameters and registers.
 module ib_roce_port #(
   parameter int NEIGHBOURS    = 1024,
   parameter int RX_BEATS      = 1024,

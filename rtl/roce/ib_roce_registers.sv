@@ -1,5 +1,5 @@
-// The RoCE port's registers, behind ib_axi_lite_slave. docs/reference/roce.md has the map. An access waits
-// while the neighbour tables are being cleared.
+// The RoCE port's registers, behind ib_axi_lite_slave. docs/reference/roce.md has the map. An
+// access waits while the neighbour tables are being cleared.
 module ib_roce_registers
   import ib_ethernet_pkg::*;
   import ib_roce_pkg::*;

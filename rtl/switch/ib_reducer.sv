@@ -1,7 +1,8 @@
 // In-network reduction for one switch, at 64 bytes a cycle. One VL's stream of each port passes
 // through it on its way into ib_switch. It keeps the contributions among them, and once all children
 // have sent theirs, tx_* carries the combined packet, for the switch's port 0.
-// Change tree_i and children_i only while no contribution is inside. docs/reference/reduction.md has the rest.
+// Change tree_i and children_i only while no contribution is inside. docs/reference/reduction.md
+// has the rest.
 module ib_reducer
   import ib_reduction_format_pkg::reduction_tree_t;
   import ib_reducer_pkg::*;

@@ -1,5 +1,5 @@
-// The register map of docs/reference/switch-registers.md, behind one access at a time. After reset it blanks
-// the tables, an entry a cycle; accesses wait for that. Then each takes three cycles.
+// The register map of docs/reference/switch-registers.md, behind one access at a time. After reset
+// it blanks the tables, an entry a cycle; accesses wait for that. Then each takes three cycles.
 module ib_switch_registers
   import ib_switch_registers_pkg::*;
   import ib_switch_pkg::*;

@@ -1,5 +1,6 @@
 // A 4x EDR adapter on AMD's Alveo U50: ib_hca between the QSFP28's transceivers and PCIe 3.0 x16,
-// on the bridge's clock of 250 MHz. docs/reference/boards.md says what has been run, and what has not.
+// on the bridge's clock of 250 MHz. docs/reference/boards.md says what has been run, and what has
+// not.
 module ib_alveo_u50 #(
   parameter int QPS = 256,
   parameter int VLS = 4,

@@ -1,5 +1,6 @@
 // An InfiniBand host adapter: the RDMA transport on one port, with a 64-byte datapath. The port's
-// registers are at 0, and the transport's at 0x1000. docs/reference/hca.md has the ports and parameters.
+// registers are at 0, and the transport's at 0x1000. docs/reference/hca.md has the ports and
+// parameters.
 module ib_hca #(
   parameter int QPS           = 256,
   parameter int RQS           = 2 * QPS,

@@ -1,5 +1,5 @@
-// Sends and receives the words of 8-byte packet streams through registers; docs/reference/boards.md has
-// them. An access takes one cycle: error_o and data_o answer access_i at once.
+// Sends and receives the words of 8-byte packet streams through registers; docs/reference/boards.md
+// has them. An access takes one cycle: error_o and data_o answer access_i at once.
 module ib_packet_window #(
   parameter int STREAMS = 2
 ) (

@@ -1,5 +1,6 @@
 // One InfiniBand port: packets on AXI4-Stream above, raw SerDes words below, and the registers of
-// docs/reference/registers.md on AXI4-Lite. docs/reference/port.md has the clocks, the streams and the bring-up.
+// docs/reference/registers.md on AXI4-Lite. docs/reference/port.md has the clocks, the streams and
+// the bring-up.
 module ib_port #(
   parameter int BYTES         = 64,
   parameter int VLS           = 4,

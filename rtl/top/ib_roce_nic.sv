@@ -1,5 +1,6 @@
 // A RoCEv2 adapter: the RDMA transport behind the 512-bit streams of an Ethernet MAC. The port's
-// registers are at 0, and the transport's at 0x1000. docs/reference/roce.md has the ports and parameters.
+// registers are at 0, and the transport's at 0x1000. docs/reference/roce.md has the ports and
+// parameters.
 module ib_roce_nic #(
   parameter int QPS           = 256,
   parameter int RQS           = 2 * QPS,

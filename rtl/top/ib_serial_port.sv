@@ -1,5 +1,6 @@
 // A 1x SDR port that a terminal drives: its registers from address 0, and packets through a window
-// at 0x1000. It needs a 20-bit SerDes, and a core clock of 65 MHz or more. See docs/reference/boards.md.
+// at 0x1000. It needs a 20-bit SerDes, and a core clock of 65 MHz or more. See
+// docs/reference/boards.md.
 module ib_serial_port #(
   parameter int CYCLES_PER_MS  = 75000,
   parameter int CYCLES_PER_BIT = 651

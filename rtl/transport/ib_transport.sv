@@ -1,5 +1,6 @@
 // The RDMA transport: registers on AXI4-Lite, host memory on AXI4, and whole packets, one to a frame,
-// on AXI4-Stream. It neither fills in nor checks CRCs. docs/reference/hca.md has the ports and parameters.
+// on AXI4-Stream. It neither fills in nor checks CRCs. docs/reference/hca.md has the ports and
+// parameters.
 module ib_transport #(
   parameter int QPS         = 256,
   parameter int RQS         = 2 * QPS,

@@ -1,7 +1,7 @@
 // Link training. At SDR, with training sets on every lane, it finds which lanes work and how they
 // are wired, trades offers with the other end, and picks the best mode that both can run. Then it
-// hands the lanes to that mode's PCS and watches its lock. docs/internals/training.md has the steps.
-// While pcs_enable_o is low, each lanes_request_i gives a word one cycle later.
+// hands the lanes to that mode's PCS and watches its lock. docs/internals/training.md has the
+// steps. While pcs_enable_o is low, each lanes_request_i gives a word one cycle later.
 module ib_training
   import ib_mode_pkg::*;
   import ib_ordered_set_pkg::*;

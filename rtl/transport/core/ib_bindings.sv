@@ -1,7 +1,7 @@
-// DC and RD (docs/internals/dynamic-rules.md): whom each context is working with just now. It lays that peer
-// over the context's setup, so that the requester and the responder see an ordinary connection, and
-// it decides when a context is taken and given back. ib_interlock keeps its events four cycles
-// apart, so nothing here needs a bypass.
+// DC and RD (docs/internals/dynamic-rules.md): whom each context is working with just now. It lays
+// that peer over the context's setup, so that the requester and the responder see an ordinary
+// connection, and it decides when a context is taken and given back. ib_interlock keeps its events
+// four cycles apart, so nothing here needs a bypass.
 module ib_bindings
   import ib_host_pkg::*, ib_mover_pkg::*, ib_core_pkg::*;
 #(

@@ -43,7 +43,7 @@ package ib_mover_pkg;
   // A packet that has arrived whole. Its bytes wait in the movers until an order releases them.
   // An ATOMIC Acknowledge counts its AtomicAckETH as 8 bytes of payload, least significant first.
   typedef struct packed {
-    logic        bad;           // step 1 of "A packet arrives" in docs/internals/transport.md drops it
+    logic        bad;           // step 1 of the rules for an arriving packet drops it
     logic        again;         // multicast: it comes once more, with the next member as dest_qp
     logic        fecn;
     logic        becn;

@@ -1,6 +1,6 @@
-// The transport's registers and doorbells on AXI4-Lite; docs/reference/host-interface.md lists them. A write
-// takes two cycles, and a doorbell is offered in the second. After reset it clears the movers'
-// tables, by writing the empty mailbox to every entry.
+// The transport's registers and doorbells on AXI4-Lite; docs/reference/host-interface.md lists
+// them. A write takes two cycles, and a doorbell is offered in the second. After reset it clears
+// the movers' tables, by writing the empty mailbox to every entry.
 module ib_host_registers
   import ib_axi_pkg::*, ib_host_pkg::*, ib_congestion_pkg::*;
 #(

@@ -1,6 +1,6 @@
 // The responder: its contexts, what the verdict of ib_request_rule does to them, and "Respond" in
-// docs/internals/transport-rules.md. All that a queue pair owes is in its context, so requests are taken
-// even while the link lets nothing out.
+// docs/internals/transport-rules.md. All that a queue pair owes is in its context, so requests are
+// taken even while the link lets nothing out.
 module ib_responder
   import ib_host_pkg::*, ib_core_pkg::*, ib_responder_pkg::*;
 #(
