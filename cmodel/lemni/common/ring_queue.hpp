@@ -7,7 +7,7 @@
 namespace lemni {
 
 /// A queue whose elements are numbered in the order that they came. It grows as needed and then
-/// reuses its places, so it allocates nothing in the long run and stays small enough for the cache.
+/// reuses its places, from the first whenever it is empty, so that they stay in the cache.
 template <class T>
 class RingQueue {
  public:
@@ -15,12 +15,13 @@ class RingQueue {
   [[nodiscard]] std::size_t next_number() const { return next_; }
   [[nodiscard]] std::size_t size() const { return next_ - front_; }
 
-  T& operator[](std::size_t number) { return places_[number & mask_]; }
+  T& operator[](std::size_t number) { return places_[(number - origin_) & mask_]; }
   T& front() { return (*this)[front_]; }
   T& back() { return (*this)[next_ - 1]; }
 
   /// The new element still holds whatever was last in its place.
   T& push() {
+    if (size() == 0) origin_ = next_;
     if (size() > mask_) grow();
     return (*this)[next_++];
   }
@@ -33,15 +34,17 @@ class RingQueue {
   void grow() {
     std::vector<T> larger(2 * places_.size());
     for (std::size_t number = front_; number != next_; ++number) {
-      larger[number & (larger.size() - 1)] = std::move((*this)[number]);
+      larger[number - front_] = std::move((*this)[number]);
     }
     places_ = std::move(larger);
     mask_ = places_.size() - 1;
+    origin_ = front_;
   }
 
   std::vector<T> places_ = std::vector<T>(1);
   std::size_t mask_ = 0;
   std::size_t front_ = 0, next_ = 0;
+  std::size_t origin_ = 0;  // a number that has the first place
 };
 
 }  // namespace lemni

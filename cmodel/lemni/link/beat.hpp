@@ -75,10 +75,14 @@ class ReceiveStreams {
     set_bits(&valid_, stream, 1, word.valid);
     set_bits(&last_, stream, 1, word.valid && !open);
     kept_.set(stream * slots_, slots_, word.keep);
-    std::copy_n(word.data.begin(), slots_, &data_[stream * slots_]);
+    std::uint64_t* data = &data_[stream * slots_];
     std::uint8_t* keep = &keep_[stream * slots_];
-    std::fill_n(keep, slots_, 0xff);
-    for (SlotMask rest = (word.last | ~word.keep) & low_mask(slots_); rest != 0; rest &= rest - 1) {
+    const SlotMask full = word.keep & ~word.last;
+    for (int slot = 0, slots = slots_; slot < slots; ++slot) {
+      data[slot] = word.data[slot];
+      keep[slot] = has(full, slot) ? 0xff : 0;
+    }
+    for (SlotMask rest = word.last; rest != 0; rest &= rest - 1) {
       keep[std::countr_zero(rest)] = slot_tkeep(word, std::countr_zero(rest));
     }
   }

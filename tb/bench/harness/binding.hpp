@@ -12,7 +12,7 @@ struct Binding : PinLayout {
   Binding(const Pin& pin, Signal port) : PinLayout(pin, port.bits), signal(port) {}
 
   /// Copies the twin's value to the RTL.
-  void drive() const { pack(signal.bytes); }
+  void drive() const { is_flat&& bits <= 8 ? signal.set(*model) : pack(signal.bytes); }
   [[nodiscard]] std::string describe_difference() const { return difference(signal.bytes, "RTL"); }
 
   Signal signal;

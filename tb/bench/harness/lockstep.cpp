@@ -28,6 +28,15 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_;
 };
 
+/// Whether the two are one wire, which leaves a block and then a block round that. It is compared
+/// at the outer one, and the inner is looked at only to find the block to blame.
+bool forwards(const Pin& outer, const Pin& inner) {
+  const bool is_round =
+      outer.block.empty() ? !inner.block.empty() : inner.block.starts_with(outer.block + ".");
+  return is_round && outer.data == inner.data && outer.options.when == inner.options.when &&
+         outer.options.elements.bytes == inner.options.elements.bytes;
+}
+
 }  // namespace
 
 void Lockstep::bind(std::vector<Pin> pins, bool top_only) {
@@ -41,7 +50,14 @@ void Lockstep::bind(std::vector<Pin> pins, bool top_only) {
     (pin.is_input ? input_pins_ : output_pins_).push_back(pin);
     if (pin.name == "rst_i") reset_ = static_cast<bool*>(pin.data);
   }
-  for (const Binding& output : outputs_) comparison_.add(output);
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    bool is_passed_on = false;
+    for (std::size_t outer = 0; outer < outputs_.size(); ++outer) {
+      is_passed_on |= outputs_[outer].bits == outputs_[i].bits &&
+                      forwards(output_pins_[outer], output_pins_[i]);
+    }
+    if (!is_passed_on) comparison_.add(outputs_[i]);
+  }
   const std::vector<std::string> clocks = rtl_.ports("", "clk_i");
   if (std::ranges::count(clocks, "clk_i") > 0) core_clock_ = clock("clk_i");
 }

@@ -24,7 +24,10 @@ struct Signal {
   void set(int position, int length, std::uint64_t value) const;
   /// The whole of a port of up to 64 bits.
   [[nodiscard]] std::uint64_t get() const { return get(0, bits); }
-  void set(std::uint64_t value) const { set(0, bits, value); }
+  void set(std::uint64_t value) const {
+    if (bits > 8) return set(0, bits, value);
+    *bytes = value & ((1U << bits) - 1);
+  }
 };
 
 /// One instance of a design, compiled on demand. Its inputs start at zero, and all its state at
