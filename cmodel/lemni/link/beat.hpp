@@ -69,8 +69,11 @@ class ReceiveStreams {
     return beat;
   }
 
+  void clear(int stream) {
+    static constexpr SlotWord kNothing;
+    set(stream, kNothing);
+  }
   void set(int stream, const SlotWord& word) {
-    if (!word.valid && !valid(stream)) return;
     const bool open = has(word.keep & ~word.last, slots_ - 1);
     set_bits(&valid_, stream, 1, word.valid);
     set_bits(&last_, stream, 1, word.valid && !open);

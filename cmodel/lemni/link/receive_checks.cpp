@@ -37,7 +37,8 @@ Verdict check_lrh(const Lrh& lrh, std::size_t bytes, const ReceiveRules& rules) 
   return Verdict::accepted;
 }
 
-Verdict judge(std::span<const std::uint8_t> packet, Ending ending, const ReceiveRules& rules) {
+[[gnu::flatten]] Verdict judge(std::span<const std::uint8_t> packet, Ending ending,
+                               const ReceiveRules& rules) {
   if (ending == Ending::broken || packet.size() < kWireBytes<Lrh> + kVcrcBytes) {
     return Verdict::delimiter;
   }

@@ -21,11 +21,10 @@ void WeightedRoundRobin::set_table(const ArbitrationTable& table) {
   }
 }
 
-std::optional<WeightedRoundRobin::Turn> WeightedRoundRobin::choose(std::uint16_t requests) const {
+WeightedRoundRobin::Turn WeightedRoundRobin::choose(std::uint16_t requests) const {
   requests &= listed_;
-  if (requests == 0) return std::nullopt;
   const auto asks = [requests](Vl vl) { return (requests >> vl.value & 1) != 0; };
-  if (weight_left_ > 0 && asks(sender_)) return Turn{sender_, std::nullopt};
+  if (weight_left_ > 0 && asks(sender_)) return Turn{sender_};
   for (int entry = position_;;) {
     entry += 1 + std::countr_zero(std::rotr(weighted_, entry + 1));
     entry %= kArbitrationEntries;
@@ -35,8 +34,8 @@ std::optional<WeightedRoundRobin::Turn> WeightedRoundRobin::choose(std::uint16_t
 
 void WeightedRoundRobin::charge(const Turn& turn, int blocks) {
   int& owed = owed_[turn.vl.value];
-  if (turn.entry) {
-    position_ = *turn.entry;
+  if (turn.entry != kSameEntry) {
+    position_ = turn.entry;
     sender_ = turn.vl;
     weight_left_ = table_[position_].weight - owed;
   }
@@ -46,13 +45,6 @@ void WeightedRoundRobin::charge(const Turn& turn, int blocks) {
 
 bool VlArbiter::low_is_due() const {
   return high_limit_ != kNoHighLimit && high_blocks_ && *high_blocks_ * 64 >= high_limit_ * 4096;
-}
-
-[[gnu::flatten]] std::optional<VlArbiter::Grant> VlArbiter::choose(std::uint16_t requests) const {
-  for (const Priority priority : low_is_due() ? std::array{low, high} : std::array{high, low}) {
-    if (const auto turn = tables_[priority].choose(requests)) return Grant{priority, *turn};
-  }
-  return std::nullopt;
 }
 
 void VlArbiter::charge(const Grant& grant, int blocks) {

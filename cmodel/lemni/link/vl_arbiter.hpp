@@ -27,9 +27,10 @@ enum class Overdraft : std::uint8_t {
 
 class WeightedRoundRobin {
  public:
+  static constexpr int kSameEntry = -1;  ///< The current entry goes on.
   struct Turn {
     Vl vl{};
-    std::optional<int> entry;  ///< Empty while the current entry goes on.
+    int entry = kSameEntry;
   };
 
   explicit WeightedRoundRobin(Overdraft overdraft) : overdraft_(overdraft) {}
@@ -39,7 +40,8 @@ class WeightedRoundRobin {
   /// One bit for each VL that has an entry.
   [[nodiscard]] std::uint16_t listed() const { return listed_; }
 
-  [[nodiscard]] std::optional<Turn> choose(std::uint16_t requests) const;
+  /// One of the VLs that ask must be listed.
+  [[nodiscard]] Turn choose(std::uint16_t requests) const;
   void charge(const Turn& turn, int blocks);
 
  private:
@@ -75,7 +77,13 @@ class VlArbiter {
   }
 
   /// `requests` has a bit for each VL that has a packet and the credit to send it.
-  [[nodiscard]] std::optional<Grant> choose(std::uint16_t requests) const;
+  [[nodiscard]] std::optional<Grant> choose(std::uint16_t requests) const {
+    const bool low_asks = (requests & tables_[low].listed()) != 0;
+    const bool high_asks = (requests & tables_[high].listed()) != 0;
+    if (!low_asks && !high_asks) return std::nullopt;
+    const Priority priority = !high_asks || (low_asks && low_is_due()) ? low : high;
+    return Grant{priority, tables_[priority].choose(requests)};
+  }
   void charge(const Grant& grant, int blocks);
 
  private:

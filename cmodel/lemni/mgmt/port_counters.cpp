@@ -1,6 +1,7 @@
 #include "lemni/mgmt/port_counters.hpp"
 
 #include <bit>
+#include <cstring>
 
 #include "lemni/link/slots.hpp"
 
@@ -23,9 +24,10 @@ void PortCounters::count(const link::RxEvents& rx, int local_phy_errors) {
   add("port_multicast_rcv_pkts", rx.multicast);
   add("rcv_bad_flow_control", rx.bad_flow);
   int errors = rx.bad_flow - rx[Verdict::marked_bad] - rx[Verdict::vl15_dropped];
+  static constexpr std::array<std::uint8_t, link::kVerdicts - 1> kNone{};
+  const bool has_drops = std::memcmp(&rx.packets[1], kNone.data(), kNone.size()) != 0;
   // The counters from rcv_delimiter_errors on are in the order of the verdicts.
-  for (int verdict = 1; verdict < link::kVerdicts; ++verdict) {
-    if (rx.packets[verdict] == 0) continue;
+  for (int verdict = 1; has_drops && verdict < link::kVerdicts; ++verdict) {
     add("rcv_delimiter_errors", rx.packets[verdict], verdict - 1);
     errors += rx.packets[verdict];
   }

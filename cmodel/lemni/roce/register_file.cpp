@@ -74,6 +74,14 @@ Config RegisterFile::config() const {
           .ip_id = static_cast<std::uint16_t>(s.ip_id)};
 }
 
+Pause RegisterFile::pause(bool stop) const {
+  Pause pause{.priorities = static_cast<std::uint8_t>(settings_.lossless)};
+  for (int priority = 0; stop && priority < kPriorities; ++priority) {
+    if ((settings_.lossless >> priority & 1) != 0) pause.quanta[priority] = settings_.pause_quanta;
+  }
+  return pause;
+}
+
 std::optional<Mac> RegisterFile::next_hop(link::Lid lid) const {
   return lid.value < next_hops_.size() ? next_hops_[lid.value] : std::nullopt;
 }

@@ -27,6 +27,8 @@ class RegisterFile {
 
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] Config config() const;
+  /// What tells the peer to stop its lossless priorities, or to go on.
+  [[nodiscard]] Pause pause(bool stop) const;
   [[nodiscard]] std::optional<Mac> next_hop(link::Lid lid) const;
   [[nodiscard]] link::Lid lid_of(const Ip& ip) const;
 

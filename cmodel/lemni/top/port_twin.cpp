@@ -39,39 +39,37 @@ void PortTwin::clock() {
 }
 
 void PortTwin::show_status() {
-  mgmt::RegistersTwin& status = registers_;
-  status.set("datapath_bytes", shape_.phy.bytes);
-  status.set("built_vls", shape_.vls);
-  status.set("built_mtu", shape_.mtu);
-  status.set("built_speeds", shape_.phy.abilities.speeds);
-  status.set("built_widths", shape_.phy.abilities.widths);
-  status.set("built_fecs", shape_.phy.abilities.fecs);
-  status.set("port_state", static_cast<int>(link_.state()));
-  status.set("physical_state", phy_.out.state);
-  status.set("active_speed", static_cast<int>(phy_.out.serdes.speed));
-  status.set("active_width", lanes(phy_.out.width));
-  status.set("active_fec", static_cast<int>(phy_.out.fec));
-  status.set("prbs_locked", phy_.out.prbs_locked);
-  for (int vl = 0; vl < shape_.vls; ++vl) status.set("credits", link_.tx().credits[vl], vl);
+  registers_.set("datapath_bytes", shape_.phy.bytes);
+  registers_.set("built_vls", shape_.vls);
+  registers_.set("built_mtu", shape_.mtu);
+  registers_.set("built_speeds", shape_.phy.abilities.speeds);
+  registers_.set("built_widths", shape_.phy.abilities.widths);
+  registers_.set("built_fecs", shape_.phy.abilities.fecs);
+  registers_.set("port_state", static_cast<int>(link_.state()));
+  registers_.set("physical_state", phy_.out.state);
+  registers_.set("active_speed", static_cast<int>(phy_.out.serdes.speed));
+  registers_.set("active_width", lanes(phy_.out.width));
+  registers_.set("active_fec", static_cast<int>(phy_.out.fec));
+  registers_.set("prbs_locked", phy_.out.prbs_locked);
+  for (int vl = 0; vl < shape_.vls; ++vl) registers_.set("credits", link_.tx().credits[vl], vl);
 }
 
 void PortTwin::apply_settings() {
-  const mgmt::RegistersTwin& settings = registers_;
   link::LinkSettings& link = link_.in.settings;
-  link.lid.value = settings.get("lid");
-  link.lmc = settings.get("lmc");
-  link.any_dlid = settings.get("any_dlid");
-  link.mtu = settings.get("mtu");
-  link.operational_vls = settings.get("operational_vls");
-  link.high_limit = settings.get("high_limit");
-  for (int sl = 0; sl < 16; ++sl) link.sl_to_vl[sl] = settings.get("sl_to_vl", sl);
-  phy_.in.enabled = {settings.get("enabled_speeds"), settings.get("enabled_widths"),
-                     settings.get("enabled_fecs")};
-  phy_.in.sleep_when_down = settings.get("sleep_when_down");
-  phy_.in.prbs = settings.get("prbs");
-  phy_.in.prbs_lane = settings.get("prbs_lane");
-  phy_.in.prbs_invert = settings.get("prbs_invert");
-  local_phy_errors_ = settings.get("local_phy_errors");
+  link.lid.value = registers_.get("lid");
+  link.lmc = registers_.get("lmc");
+  link.any_dlid = registers_.get("any_dlid");
+  link.mtu = registers_.get("mtu");
+  link.operational_vls = registers_.get("operational_vls");
+  link.high_limit = registers_.get("high_limit");
+  for (int sl = 0; sl < 16; ++sl) link.sl_to_vl[sl] = registers_.get("sl_to_vl", sl);
+  phy_.in.enabled = {registers_.get("enabled_speeds"), registers_.get("enabled_widths"),
+                     registers_.get("enabled_fecs")};
+  phy_.in.sleep_when_down = registers_.get("sleep_when_down");
+  phy_.in.prbs = registers_.get("prbs");
+  phy_.in.prbs_lane = registers_.get("prbs_lane");
+  phy_.in.prbs_invert = registers_.get("prbs_invert");
+  local_phy_errors_ = registers_.get("local_phy_errors");
 }
 
 void PortTwin::count_events() {

@@ -19,7 +19,7 @@ LinkRxTwin::LinkRxTwin(const RxShape& shape)
 }
 
 // The last step goes first, so that each sees what the one before it left in the last cycle.
-void LinkRxTwin::clock(const phy::FrameWord& word) {
+[[gnu::flatten]] void LinkRxTwin::clock(const phy::FrameWord& word) {
   const auto arrival = [this](unsigned cycles_ago) -> Arrival& {
     return arrivals_[(cycle_ - cycles_ago) % arrivals_.size()];
   };
@@ -47,17 +47,17 @@ void LinkRxTwin::judge_word(Arrival& arrival) {
     const SlotMask slots = first_packet(rest, word.last);
     rest &= ~slots;
     const int from = std::countr_zero(slots), to = static_cast<int>(std::bit_width(slots)) - 1;
+    const auto* bytes = reinterpret_cast<const std::uint8_t*>(&word.data[from]);
     if (has(word.first, from)) {
       const unsigned data_vls = receives_data(in.state) ? in.operational & low_mask(shape_.vls) : 0;
       rules_ = {in.lid, in.lmc, in.any_dlid,
                 static_cast<std::uint16_t>(max_pkt_len(mtu_bytes(in.mtu, shape_.mtu))),
                 static_cast<std::uint16_t>(data_vls | 1 << kManagementVl.value)};
-      lrh_ = lrh_of(word.data[from]);
+      decode({bytes, 8}, lrh_);
       packet_.clear();
     }
     arrival.slots_of_vl[lrh_.vl.value] |= slots;
     const bool ends = has(word.last, to);
-    const auto* bytes = reinterpret_cast<const std::uint8_t*>(&word.data[from]);
     const int in_last_slot = !ends ? 8 : has(word.six, to) ? 6 : 2;
     packet_.insert(packet_.end(), bytes, bytes + 8 * (to - from) + in_last_slot);
     if (!ends) break;
@@ -78,7 +78,7 @@ void LinkRxTwin::clock_buffer(int stream, Arrival& arrival) {
       out.streams.set(stream, buffer.words.front());
       buffer.words.pop();
     } else if (shows) {
-      out.streams.set(stream, {});
+      out.streams.clear(stream);
     }
   }
   const SlotMask slots = arrival.slots_of_vl[stream == shape_.vls ? kManagementVl.value : stream];
@@ -180,7 +180,7 @@ void LinkRxTwin::reset() {
     buffer.closed = buffer.words.next_number();
     buffer.shared = 0;
     buffer.lost = false;
-    out.streams.set(stream, {});
+    out.streams.clear(stream);
   }
 }
 

@@ -25,11 +25,12 @@ LinkTxTwin::LinkTxTwin(const TxShape& shape)
       slots_(shape.slots()),
       slot_bits_(std::countr_zero<unsigned>(slots_)),
       packet_words_(shape.packet_words()),
+      rules_{.relay = shape.relay},
       rings_(shape.vls + 2),
       arbiter_(shape.vls, shape.overdraft) {}
 
 // The last step goes first, so that each sees what the one before it left in the last cycle.
-void LinkTxTwin::clock(const Beat& beat) {
+[[gnu::flatten]] void LinkTxTwin::clock(const Beat& beat) {
   const unsigned permitted =
       (in.state != PortState::down) << 15 | (in.state == PortState::active ? in.operational : 0);
   const bool accepts = beat.valid && out.ready && !in.rst;
@@ -44,8 +45,9 @@ void LinkTxTwin::clock(const Beat& beat) {
   if (in.rst || flush_) discard_all();
   if (accepts) {
     beat_ = beat;
-    rules_ = {static_cast<std::uint16_t>(flush_ ? 0 : permitted), in.sl_to_vl,
-              mtu_bytes(in.mtu, shape_.mtu), shape_.relay};
+    rules_.permitted = flush_ ? 0 : permitted;
+    rules_.sl_to_vl = in.sl_to_vl;
+    rules_.mtu = mtu_bytes(in.mtu, shape_.mtu);
   }
   flushed_ = flush_ && !in.rst;
   flush_ = in.rst || in.state == PortState::down || (permitted_ & ~permitted) != 0;
@@ -59,9 +61,10 @@ void LinkTxTwin::take_beat() {
   for (int slot = 0; slot < slots_; ++slot) {
     if (!open_ && beat_.keep[slot] == 0) continue;
     const int from = slot;
+    const auto* bytes = reinterpret_cast<const std::uint8_t*>(&beat_.data[from]);
     const bool begins = !open_;
     if (begins) {
-      lrh_ = lrh_of(beat_.data[from]);
+      decode({bytes, 8}, lrh_);
       good_ = rules_.admits(lrh_);
       lrh_.vl = rules_.vl_of(lrh_);
       packet_.clear();
@@ -84,7 +87,6 @@ void LinkTxTwin::take_beat() {
     rings_written |= 1U << index;
     const Place word = (shares_word ? ring.words - 1 : ring.words++) << slot_bits_;
     if (begins) packet_begin_ = word + from;
-    const auto* bytes = reinterpret_cast<const std::uint8_t*>(&beat_.data[from]);
     packet_.insert(packet_.end(), bytes, bytes + full + (open_ ? 0 : rest));
     if (!open_) close_packet(index, word + slot + 1, shares_word);
   }
@@ -251,20 +253,21 @@ void LinkTxTwin::send_blocks(int slot, int count) {
 
 void LinkTxTwin::count_events() {
   using enum phy::Kind;
-  TxEvents events;
-  bool is_silent = true;
-  for (int slot = 0; out.word.valid && slot < slots_; ++slot) {
+  out.events = std::exchange(counted_, {});
+  int words = 0;
+  bool is_silent = out.word.valid;
+  for (int slot = 0, slots = out.word.valid ? slots_ : 0; slot < slots; ++slot) {
     const phy::Kind kind = out.word.kinds[slot];
-    if (kind == idle || kind == link) continue;
-    is_silent = false;
-    events.words += kind == end4 ? 0 : kind == end8 ? 1 : 2;
+    words += kind == data || kind == start ? 2 : kind == end8;
+    is_silent &= kind == idle || kind == link;
     if (kind != start) continue;
-    ++events.packets;
-    ++(lrh_of(out.word.data[slot] >> 8).dlid.is_multicast() ? events.multicast : events.unicast);
+    ++counted_.packets;
+    ++(lrh_of(out.word.data[slot] >> 8).dlid.is_multicast() ? counted_.multicast
+                                                            : counted_.unicast);
   }
-  events.wait = out.word.valid && is_silent && blocked_;
-  packets_inside_ -= events.packets;
-  out.events = std::exchange(counted_, events);
+  counted_.words = words;
+  counted_.wait = is_silent && blocked_;
+  packets_inside_ -= counted_.packets;
 }
 
 void LinkTxTwin::discard_all() {

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 
 #include "lemni/link/link_shape.hpp"
 
@@ -35,13 +34,16 @@ class VlArbiterTwin {
       : vls_(vls), overdraft_(overdraft), arbiter_(overdraft) {}
 
   void settle() {
-    grant_ = arbiter_.choose(in.ready ? in.request : 0);
-    out.grant = grant_ ? 1 << grant_->turn.vl.value : 0;
+    out.grant = 0;
+    if (const auto grant = arbiter_.choose(in.ready ? in.request : 0)) {
+      grant_ = *grant;
+      out.grant = 1 << grant->turn.vl.value;
+    }
   }
 
   /// Carries out the grant that settle() chose.
   void clock() {
-    if (grant_) arbiter_.charge(*grant_, in.blocks[grant_->turn.vl.value]);
+    if (out.grant != 0) arbiter_.charge(grant_, in.blocks[grant_.turn.vl.value]);
     for (const auto priority : {VlArbiter::low, VlArbiter::high}) {
       int& cycles = cycles_until_in_force_[priority];
       if (cycles > 0 && --cycles == 0) arbiter_.set_table(priority, written_[priority]);
@@ -79,7 +81,7 @@ class VlArbiterTwin {
   int vls_;
   Overdraft overdraft_;
   VlArbiter arbiter_;
-  std::optional<VlArbiter::Grant> grant_;
+  VlArbiter::Grant grant_;
   std::array<ArbitrationTable, 2> written_{};
   std::array<int, 2> cycles_until_in_force_{};
 };

@@ -25,28 +25,20 @@ class PfcTwin {
         left = heard->quanta[priority];
       }
     }
-    due = !goes && settings.lossless != 0 && (congested_ != told_ || (congested_ && renewal_ == 0));
+    due = !goes && settings.lossless != 0 && (congested != told_ || (congested && renewal_ == 0));
     if (tick_ && renewal_ != 0) --renewal_;
     if (goes) {
-      told_ = congested_;
+      told_ = congested;
       renewal_ = settings.pause_quanta / 2;
     }
-    congested_ = std::cmp_greater(level, congested_ ? settings.resume_level : settings.pause_level);
+    congested = std::cmp_greater(level, congested ? settings.resume_level : settings.pause_level);
     tick_ = phase_ + step_ >= kWhole;
     phase_ = (phase_ + step_) % kWhole;
   }
 
-  /// What goes if it is `due`.
-  [[nodiscard]] Pause pause(const Settings& settings) const {
-    Pause pause{.priorities = static_cast<std::uint8_t>(settings.lossless)};
-    for (int priority = 0; congested_ && priority < kPriorities; ++priority) {
-      if ((settings.lossless >> priority & 1) != 0) pause.quanta[priority] = settings.pause_quanta;
-    }
-    return pause;
-  }
-
   std::uint8_t paused = 0;
-  bool due = false;
+  bool due = false;  ///< A pause frame, which tells of `congested`.
+  bool congested = false;
 
  private:
   static constexpr std::int64_t kWhole = 65536;  // a quantum
@@ -54,7 +46,7 @@ class PfcTwin {
   std::int64_t step_, phase_ = 0;
   std::array<std::uint16_t, kPriorities> left_{};
   std::uint16_t renewal_ = 0;
-  bool tick_ = false, congested_ = false, told_ = false;
+  bool tick_ = false, told_ = false;
 };
 
 }  // namespace lemni::roce

@@ -96,7 +96,7 @@ std::optional<PortTwin::Stream> PortTwin::feed_mac() {
   };
   if (!s.in_frame) {
     if (s.pfc.due) {
-      const Pause pause = s.pfc.pause(s.registers.settings());
+      const Pause pause = s.registers.pause(s.pfc.congested);
       out.mac_tx = Beat::of(build_pause(s.registers.config().mac, pause), 0);
       return std::nullopt;
     }
