@@ -196,6 +196,12 @@ TEST_P(TxSchedule, RefreshesEveryVlWithin65536BytesWhateverTheLoad) {
   for (int vl = 0; vl < bench.shape.vls; ++vl) EXPECT_LE(longest_silence(vl), 65536);
 }
 
+TEST_P(TxSchedule, RefreshesEveryVlEvenIfAManagementPacketIsAlwaysWaiting) {
+  bench.request_period = 2;
+  run_busy(1u << kManagement, 72, 2 * words(150'000));
+  for (int vl = 0; vl < bench.shape.vls; ++vl) EXPECT_LE(longest_silence(vl), 65536);
+}
+
 TEST_P(TxSchedule, TellsOfOneFreedBlockAtOnceOnAnIdleLine) {
   bench.run(40);
   peer.flow.clear();
@@ -235,6 +241,23 @@ TEST_P(TxSchedule, SharesTheLineAsATableWrittenUnderTrafficSays) {
   for (int i = 0; i < words(1'500'000); ++i) run_busy(3, bench.random.between(64, 300), 1);
   const double first = peer.received[0] - before[0], second = peer.received[1] - before[1];
   EXPECT_NEAR(first / (first + second), 0.25, 0.0025);
+}
+
+TEST_P(TxSchedule, StarvesNoVlThatEitherTableLists) {
+  const int vls = use_at_most_four_vls();
+  bench.request_period = 2;
+  for (const int table : {0, link::kArbitrationEntries}) {
+    // The VLs have their entries in falling order, and the other table lists VL0 alone.
+    for (int entry = 0; entry < 2 * link::kArbitrationEntries; ++entry) {
+      const bool lists_all = entry >= table && entry < table + 3 * vls;
+      bench.write_entry(entry, lists_all ? vls - 1 - entry % vls : 0, lists_all || entry % 64 == 0);
+    }
+    bench.run(link::VlArbiterTwin::kTableCycles);
+    peer.packets.clear();
+    run_busy(low_mask(vls), 40, words(40'000));
+    for (int vl = 0; vl < vls; ++vl)
+      EXPECT_GE(std::ranges::count(peer.packets, vl, vl_of), 5) << vl;
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Quick, TxSchedule, testing::Values(kTx64, kTx8), name_of_shape);
