@@ -79,7 +79,7 @@ enum class EventKind : std::uint8_t {
   notify,
 };
 
-/// One atomic step of the transport, as docs/internals/transport.md defines it.
+/// One atomic step of the transport, as docs/internals/transport-rules.md defines it.
 struct Event {
   std::uint16_t index = 0;   ///< Of a doorbell. Of a packet: 1 if its reply found no room.
   std::uint16_t number = 0;  ///< The queue pair's index; of a skip or doorbell, the queue's.
