@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "tb/bench/harness/mismatch.hpp"
-#include "tests/phy/bare_rtl.hpp"
+#include "tests/support/clocked_rtl.hpp"
 
 namespace lemni::phy {
 namespace {
@@ -25,11 +25,11 @@ TEST(PhyAssertions, StopANeighbourThatBreaksAContract) {
            {{"ib_rs_solver", {{"T", 2}}}, "start_i", "starts_only_when_done"},
            {{"ib_fire_burst_finder"}, "start_i", "starts_only_when_it_has_turned"},
        }) {
-    test::BareRtl rtl(breach.design);
+    test::ClockedRtl rtl(breach.design);
     rtl.reset();
     rtl.set(breach.input, 1);
     const auto run = [&] {
-      for (int cycle = 0; cycle < 100; ++cycle) rtl.cycle();
+      for (int cycle = 0; cycle < 100; ++cycle) rtl.tick();
     };
     EXPECT_THAT(run,
                 testing::ThrowsMessage<tb::AssertionFailure>(testing::HasSubstr(breach.assertion)));
