@@ -199,6 +199,16 @@ TEST_F(Unwrap, TheSameAddressesInTwoTunnelsAreTwoConnections) {
   EXPECT_EQ(report["resent_packets"], 0);
 }
 
+TEST_F(Unwrap, AFrameThatPassedTwoDevicesOfACookedCaptureIsNotResent) {
+  const Wire send = frame(false);
+  const Wire cooked = big(0x00010006, 6) + big(0, 8) + send.substr(12);
+  const auto resent = [](const std::string& path) {
+    return json::parse(run_lemni({"check", "--json", path}).output)["resent_packets"];
+  };
+  EXPECT_EQ(resent(file_of({cooked, cooked}, kCooked)), 0);
+  EXPECT_EQ(resent(file_of({send, send})), 1);
+}
+
 TEST_F(Unwrap, NestingPastTheLimitIsRefused) {
   Wire nested = frame(false);
   for (std::size_t i = 0; i < capture::kMostWrappers; ++i) nested = ipv4(17, vxlan(1, nested));

@@ -16,6 +16,8 @@ inline constexpr std::size_t kMostWrappers = 16;
 struct Wrapper {
   std::string_view name;  // cooked, vlan, gre, erspan, vxlan or ip
   std::uint32_t id = 0;   // the interface, VLAN, key, session or VNI; 0 where there is none
+
+  [[nodiscard]] bool names_no_interface() const { return name == "cooked" && id == 0; }
 };
 
 struct Unwrapped {

@@ -24,6 +24,16 @@ link::Lid RoceCheck::lid_of(std::uint32_t network, const roce::Ip& ip) {
   return lid;
 }
 
+bool RoceCheck::is_second_sighting(const capture::Unwrapped& found, std::uint64_t time_ns) {
+  // The kernel passes a frame between devices in microseconds; a sender's timeout takes longer.
+  constexpr std::uint64_t kLongestHandOverNs = 50'000;
+  if (found.wrappers.empty() || !found.wrappers.front().names_no_interface()) return false;
+  const bool repeats = time_ns - last_time_ns_ <= kLongestHandOverNs && packet_ == last_packet_;
+  last_packet_ = packet_;
+  last_time_ns_ = time_ns;
+  return repeats;
+}
+
 void RoceCheck::frame(const capture::Unwrapped& found, const check::Sighting& sighting,
                       check::Monitor& monitor) {
   const roce::Frame& frame = found.frame;
@@ -37,7 +47,7 @@ void RoceCheck::frame(const capture::Unwrapped& found, const check::Sighting& si
                     from = lid_of(network, frame.source());
     const std::size_t size = roce::to_packet(frame, to, from, packet_);
     if (packet_.size() == size) link::fill_crcs(packet_);
-    monitor.packet(packet_, sighting, size);
+    if (!is_second_sighting(found, sighting.time_ns)) monitor.packet(packet_, sighting, size);
   }
 }
 
