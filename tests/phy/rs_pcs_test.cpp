@@ -138,6 +138,8 @@ TEST(RsPcs, EdrCarriesLibfecCodewordsAtLineRateAndMarksAllDamage) {
   check_every_width(kEdr, Rtl::on);
 }
 
+TEST(RsPcs, TheNarrowestDatapathDoesSoToo) { check_every_width(kFormats[0], Rtl::on); }
+
 TEST(RsPcs, EveryFormatDoesSoInTheModelAtEveryWidth) {
   for (const RsPcsFormat& format : kFormats) check_every_width(format, Rtl::off);
 }

@@ -92,7 +92,8 @@ TEST(Synth, SaysPlainlyWhatIsWrong) {
       {{"synth", "ib_fifo", "--set", "DEPTH=5"}, "power of two"},
       {{"synth", "ib_fifo", "--target", "virtex"}, "virtex"},
       {{"synth", "ib_fifo", "--mhz", "200"}, "only the targets ecp5 and asic"},
-      {{"synth", "ib_fifo", "--target", "ecp5", "--mhz", "nan"}, "from 1 to 10000 MHz"},
+      {{"synth", "ib_fifo", "--target", "ecp5", "--mhz", "nan"}, "'nan' is not a number"},
+      {{"synth", "ib_fifo", "--target", "ecp5", "--mhz", "0"}, "from 1 to 10000 MHz"},
       {{"synth", "ib_fifo", "--target", "asic", "--liberty", readme}, "no library group"},
       {{"synth", "ib_fifo", "--out", taken.path()}, "name a new folder"},
       {{"synth", "ib_versa", "--target", "xcup"}, "for the target ecp5"}};

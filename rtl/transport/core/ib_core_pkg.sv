@@ -50,11 +50,9 @@ package ib_core_pkg;
   endfunction
 
   // Bits 6:5 of an AETH's syndrome, and the codes below them.
-  // verilator lint_off UNUSEDPARAM
   localparam logic [1:0] AETH_ACK = 0, AETH_RNR = 1, AETH_NAK = 3;
   localparam logic [4:0] NAK_SEQUENCE = 0, NAK_INVALID = 1, NAK_ACCESS = 2, NAK_INVALID_RD = 4;
   localparam logic [4:0] NO_CREDITS_GIVEN = 31;
-  // verilator lint_on UNUSEDPARAM
 
   // What a credit code stands for, and an RNR timer code in units of 10 us: 1, 2, 3, 4, 6, 8, 12...
   function automatic index_t value_of_code(logic [4:0] code);
