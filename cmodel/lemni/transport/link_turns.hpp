@@ -43,7 +43,7 @@ class LinkTurns {
     std::uint32_t useless = 0;  ///< The SLs that were open while it was blocked.
     std::uint64_t ticket = 0;
     std::uint32_t qp = 0;
-    auto operator<=>(const Place&) const = default;
+    auto operator<=>(const Place&) const = default;  // NOLINT(modernize-use-nullptr)
   };
 
   void move(std::uint32_t qp, std::uint32_t useless, std::uint64_t ticket) {

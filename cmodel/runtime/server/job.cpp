@@ -19,6 +19,7 @@ Job::Job(Server& server, int node, const std::vector<std::string>& command,
   });
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only starting a watch can throw, not ending one.
 Job::~Job() {
   server_->watch(child_.output_handle(), {});
   server_->watch(exit_, {});

@@ -19,7 +19,7 @@ class Job {
  public:
   Job(Server& server, int node, const std::vector<std::string>& command,
       std::function<void(std::string_view output)> sink);
-  ~Job();
+  ~Job();  // NOLINT(bugprone-exception-escape)
 
   /// Once it has ended and all its output is in.
   [[nodiscard]] std::optional<int> status() const { return open_ ? std::nullopt : status_; }

@@ -86,7 +86,7 @@ void LinkInfoReader::read_row(int number, LineScanner line) {
   line = LineScanner(line.rest().substr(arrow + 3));
   if (!line.take("\"port not available\"")) {
     if (!line.take("[")) {
-      End& far = row.far.emplace();
+      End& far = row.far.emplace(End{});
       if (!has_headings_) far.guid = line.hex("a port GUID");
       read_place(line, far);
       far.description = LineScanner(between(line.rest(), '"')).rest();
