@@ -18,7 +18,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-subobject-linkage)
 # To copy a large object, GCC 12.2 for x86 aligns the destination and moves the source by the same
 # amount. Its alias analysis then takes the source for a pointer into the destination, and drops the
-# stores that filled a source on the stack. The installed headers make no such copy.
+# stores that filled a source on the stack. It aligns when the object's size or
+# alignment is no multiple of 8. A test checks that the installed headers make no such copy.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   add_compile_options(-mno-align-stringops)
 endif()

@@ -185,6 +185,32 @@ TEST_F(LongInstalled, TheDebianPackageNamesWhatItNeeds) {
   EXPECT_TRUE(fs::exists(folder / "cache/lemni/designs"));
 }
 
+// GCC 12.2 can miscompile such a copy; CMakeLists.txt says how.
+TEST_F(LongInstalled, NoHeaderCopiesAnObjectByAligningItsDestination) {
+  const auto aligned_copies = [this](const std::string& source) {
+    os::write_file(folder / "copies.cpp", source);
+    succeed(
+        {"sh", "-c",
+         "c++ -std=c++20 -O2 -fkeep-inline-functions -S copies.cpp $(pkg-config --cflags lemni)"});
+    return succeed({"awk",
+                    R"(/^_Z.*:$/ { name = $1; aligned = 0 } /andq\t\$-8, %/ { aligned = NR }
+                       /rep movs/ && aligned && NR - aligned < 30 { print name } /rep / { aligned = 0 })",
+                    "copies.s"});
+  };
+  std::string includes;
+  for (const auto& file : fs::recursive_directory_iterator(prefix / "include/lemni")) {
+    const std::string path = file.path();
+    if (path.ends_with(".hpp") && !path.ends_with("-inl.hpp") &&
+        file.path().parent_path().filename() != "systemc") {
+      includes += "#include \"" + path + "\"\n";
+    }
+  }
+  EXPECT_EQ(aligned_copies(includes), "");
+#ifdef __x86_64__
+  EXPECT_NE(aligned_copies("struct A { int a[107]; }; void f(A& a, A& b) { a = b; }"), "");
+#endif
+}
+
 TEST_F(LongInstalled, TheServerBuildsAndRunsWithoutVerilator) {
   configure(os::source_root(), {"-DLEMNI_RTL=OFF", "-DLEMNI_RUNTIME=ON"});
   EXPECT_THAT(os::read_file(folder / "build/CMakeCache.txt"), testing::Not(HasSubstr("VERILATOR")));

@@ -38,7 +38,8 @@ class Builder {
 
 Beats encode(const Beats& blocks);
 
-enum class Verdict { clean, corrected, failed };
+/// A whole word, so that Decoded ends in no padding: see -mno-align-stringops in CMakeLists.txt.
+enum class Verdict : std::uint64_t { clean, corrected, failed };
 
 struct Decoded {
   Beats blocks;  ///< Those of a failed word all have the illegal sync header 11.

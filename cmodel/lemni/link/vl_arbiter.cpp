@@ -47,6 +47,8 @@ bool VlArbiter::low_is_due() const {
   return high_limit_ != kNoHighLimit && high_blocks_ && *high_blocks_ * 64 >= high_limit_ * 4096;
 }
 
+void VlArbiter::reset(Overdraft overdraft) { *this = VlArbiter(overdraft); }
+
 void VlArbiter::charge(const Grant& grant, int blocks) {
   tables_[grant.priority].charge(grant.turn, blocks);
   // A turn that the low table had no use for is over too.

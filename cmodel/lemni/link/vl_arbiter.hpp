@@ -85,6 +85,8 @@ class VlArbiter {
     return Grant{priority, tables_[priority].choose(requests)};
   }
   void charge(const Grant& grant, int blocks);
+  /// Makes it as new.
+  void reset(Overdraft overdraft);
 
  private:
   [[nodiscard]] bool low_is_due() const;

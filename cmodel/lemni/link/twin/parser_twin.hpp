@@ -25,9 +25,10 @@ class ParserTwin {
     std::uint32_t malformed = 0;
     std::uint32_t parsed = 0;
     std::array<std::uint16_t, kMaxGroups> present{};  ///< HeaderSet::bits
-    std::array<HeaderBits, kMaxGroups> headers{};
     std::array<std::uint8_t, kMaxGroups> header_bytes{};
     std::array<std::uint16_t, kMaxGroups> payload_bytes{};
+    /// Last, to leave no padding at the end: see -mno-align-stringops in CMakeLists.txt.
+    std::array<HeaderBits, kMaxGroups> headers{};
   } out;
 
   explicit ParserTwin(int bytes)

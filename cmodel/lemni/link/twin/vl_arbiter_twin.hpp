@@ -58,7 +58,7 @@ class VlArbiterTwin {
     }
 
     if (in.rst) {
-      arbiter_ = VlArbiter(overdraft_);
+      arbiter_.reset(overdraft_);
       written_ = {equal_shares(vls_), {}};
       cycles_until_in_force_.fill(kTableCycles);
     }
