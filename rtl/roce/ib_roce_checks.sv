@@ -41,7 +41,7 @@ module ib_roce_checks
   // First what each check needs, then the checks.
   ip_t destination_q;
   counter_e kind_q;
-  logic is_ipv6_q, is_cnp_q, own_mac_q, group_mac_q, own_vlan_q;
+  logic is_ipv6_q, is_cnp_q, own_mac_q, group_mac_q, own_vlan_q, wrong_flags_q;
   logic [2:0] sl_q;
   logic [15:0] claimed_q, udp_length_q;  // both from the UDP header on
   length_t present_q;
@@ -58,6 +58,7 @@ module ib_roce_checks
     sl_q <= parsed_i.shape.has_vlan ? parsed_i.vlan.pcp : is_ipv6 ? ipv6.tclass[7:5] : ipv4.tos[7:5];
     claimed_q <= is_ipv6 ? ipv6.pay_len : ipv4.total_length - 16'(IPV4_BYTES);
     udp_length_q <= udp.length;
+    wrong_flags_q <= !is_ipv6 && (!ipv4.dont_fragment || ipv4.reserved1);
     present_q <= beat_i.bytes - udp_plus(parsed_i.shape, 0);
   end
 
@@ -74,7 +75,7 @@ module ib_roce_checks
     malformed_q <= !ib_logic_pkg::at_most(claimed_q, 16'(present_q)) || claimed_q[1:0] != '0 ||
         ib_logic_pkg::at_most(claimed_q, 16'(UDP_BYTES + MIN_TRANSPORT_BYTES - 1)) ||
         !ib_logic_pkg::at_most(claimed_q, 16'(UDP_BYTES + MAX_TRANSPORT_BYTES)) ||
-        udp_length_q != claimed_q;
+        udp_length_q != claimed_q || wrong_flags_q;
   end
 
   logic is_ours, has_checksum;

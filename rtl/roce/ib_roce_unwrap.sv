@@ -34,7 +34,9 @@ module ib_roce_unwrap
 
     bth = bth_from_wire(data_i[PACKET_BTH_AT+:BTH_BYTES]);
     is_datagram = bth.opcode[7:5] == DATAGRAM_SERVICE;
-    bth.fecn |= grh.tclass[1:0] == ECN_CONGESTED;
+    // The BTH's own two bits mean nothing in RoCEv2, and the ICRC does not cover them.
+    bth.fecn = grh.tclass[1:0] == ECN_CONGESTED;
+    bth.becn = 1'b0;
     if (bth.opcode == ROCE_CNP_OPCODE) {bth.opcode, bth.becn, bth.pad_cnt} = {IB_CNP_OPCODE, 3'b100};
 
     data_o = data_i;

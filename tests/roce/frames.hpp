@@ -22,8 +22,10 @@ inline std::vector<Bytes> real_v2_frames() {
 
 /// The two ends of a frame, as they must have been set up.
 inline Config sender_of(const Frame& frame) {
-  return {
-      .mac = frame.ethernet.source, .source_port = frame.udp.source_port, .ip_id = frame.ipv4.id};
+  return {.mac = frame.ethernet.source,
+          .ecn = true,
+          .source_port = frame.udp.source_port,
+          .ip_id = frame.ipv4.id};
 }
 inline Config receiver_of(const Frame& frame) {
   return {frame.ethernet.destination, {frame.destination()}, {1}};
@@ -40,7 +42,8 @@ inline Config config_of(int host, std::optional<std::uint16_t> vlan = {}) {
   return {mac_of(host),
           {std::nullopt, ip_of(host, false), std::nullopt, ip_of(host, true)},
           {static_cast<std::uint16_t>(host)},
-          vlan};
+          vlan,
+          true};
 }
 
 inline Neighbours first_hosts(std::uint16_t count) {

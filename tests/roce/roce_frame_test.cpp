@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "lemni/link/crc.hpp"
+#include "lemni/roce/registers.hpp"
 #include "tests/roce/frames.hpp"
 
 namespace lemni::roce {
@@ -94,6 +95,30 @@ TEST_F(Roce, AMarkBecomesFecnAndSpoilsNoCheck) {
     from_.config.ecn = false;
     frame = sent(headers(ipv6));
     EXPECT_FALSE(mark_congestion(frame));
+  }
+}
+
+TEST_F(Roce, APortSetsNoEctUntilItIsToldToCA17_5) {
+  EXPECT_EQ(Settings{}.ecn, 0);
+  from_.config.ecn = Config{}.ecn;
+  EXPECT_EQ(parse(sent(headers(false))).ecn(), Ecn::incapable);
+}
+
+TEST_F(Roce, FecnAndBecnInTheBthAreIgnoredCA17_29) {
+  link::Headers out = headers(false);
+  out.bth.fecn = out.bth.becn = true;
+  const link::Bth in = received(sent(out)).bth;
+  EXPECT_FALSE(in.fecn || in.becn);
+}
+
+TEST_F(Roce, Ipv4FlagsOtherThanDontFragmentAreRefusedCA17_7) {
+  const Bytes good = sent(headers(false));
+  for (const auto flag : {&Ipv4::dont_fragment, &Ipv4::reserved1}) {
+    Frame frame = parse(good);
+    frame.ipv4.*flag = !(frame.ipv4.*flag);
+    Bytes bytes;
+    build(frame, frame.transport.first(frame.transport.size() - link::kIcrcBytes), bytes);
+    EXPECT_EQ(judge(receiver_of(frame), parse(bytes), bytes.size()), Fate::malformed);
   }
 }
 

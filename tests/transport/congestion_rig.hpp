@@ -57,15 +57,17 @@ class CongestionRig : public testing::TestWithParam<bool> {
     for (const int side : {0, 1}) ends[side].driver.set_lid(rdma::lid_of(side));
   }
 
-  Pair connect(host::QpType type = host::QpType::rc, std::uint8_t sl = 0) {
+  Pair connect(host::QpType type = host::QpType::rc, std::uint8_t sl = 0,
+               host::QpAttributes attributes = {}) {
     Pair qps{};
     for (const int side : {0, 1}) {
       End& end = ends[side];
       qps[side] = end.driver.create_qp({type, end.pd, end.cq, end.cq, {}, 256});
     }
     for (const int side : {0, 1}) {
-      ends[side].driver.connect_qp(
-          qps[side], {.path = {rdma::lid_of(1 - side), sl}, .dest_qp = qps[1 - side]});
+      attributes.path = {rdma::lid_of(1 - side), sl};
+      attributes.dest_qp = qps[1 - side];
+      ends[side].driver.connect_qp(qps[side], attributes);
     }
     return qps;
   }

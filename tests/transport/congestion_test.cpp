@@ -80,6 +80,18 @@ TEST_P(Congestion, AFecnIsAnsweredWithACnp) {
   EXPECT_EQ(dropped(), 0);
 }
 
+TEST_P(Congestion, AMarkedAckIsIgnoredCA10_22ButNotUnderDcqcnCA17_44) {
+  const Pair qps = connect();
+  mark = [](int side, link::Bth& bth) { bth.fecn = side == 1; };
+  for (const Reaction reaction : {Reaction::table, Reaction::dcqcn}) {
+    write_congestion(a.registers, CongestionSettings{.reaction = reaction, .notifies = true});
+    post(qps, 1, host::SendOpcode::write, 100);
+    run(8);
+    EXPECT_EQ(successes(), 1);
+    EXPECT_EQ(a.cnps.size(), reaction == Reaction::dcqcn ? 1 : 0);
+  }
+}
+
 TEST_P(Congestion, EachQueuePairSendsOneCnpInAnInterval) {
   write_congestion(b.registers, CongestionSettings{.notifies = true, .cnp_interval = 10});
   const Pair first = connect(), second = connect();
@@ -122,6 +134,16 @@ TEST_P(Congestion, TheIndexRisesWithEachCnpUpToItsLimit) {
   EXPECT_EQ(a.read(trigger_local), qps[0] << 8 | 3 << 4);
   EXPECT_EQ(a.read(trigger_remote), qps[1]);
   EXPECT_EQ(a.read(trigger_lid), 2);
+}
+
+// A packet leaves every 10 microseconds, so the eight up to an AckReq outlast the timeout of 16.
+TEST_P(Congestion, TheAckTimerRunsOnlyWhileAResponseIsOwedC9_139) {
+  write_congestion(a.registers, table({.increase = 31}));
+  const Pair qps = connect(host::QpType::rc, 0, {.timeout = 2, .retry_count = 0});
+  deliver(0, cnp_to(0, qps[0]));
+  post(qps, 6);
+  run(300);
+  EXPECT_EQ(successes(), 6);
 }
 
 TEST_P(Congestion, TheTimerOfTheSlLowersTheIndexToItsMinimum) {

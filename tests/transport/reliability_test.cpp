@@ -151,7 +151,7 @@ TEST_P(Requester, AnAckBeyondAnUnansweredReadAsksForTheRestOfIt) {
   answer(read_response_first, 1, 1, 0x1f, 256);
   answer(read_response_last, 2, 1, 0x1f, 89);
   EXPECT_THAT(outcomes(a),
-              ElementsAre(Outcome{1, Status::bad_response}, Outcome{2, Status::flushed}));
+              ElementsAre(Outcome{1, Status::local_length_error}, Outcome{2, Status::flushed}));
 }
 
 TEST_P(Requester, ReadsWaitForTheirLimitAndAFenceWaitsForThemAll) {

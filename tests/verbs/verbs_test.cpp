@@ -187,6 +187,81 @@ TEST(Verbs, WhatIsWrongOrLackingGetsTheUsualErrno) {
   EXPECT_EQ(error_of(ibv_create_cq(end.context, 0, nullptr, nullptr, 0)), EINVAL);
 }
 
+TEST(Verbs, AQueuePairReportsThatItDrainsAndAnErrorEndsThatWithTheEvent) {
+  if (!inside_a_run()) return;
+  End a(0);
+  End b(1);
+  connect(a, b);
+  ASSERT_EQ(a.post(IBV_WR_SEND, 0, 0, 8), 0);
+  ibv_qp_attr step{.qp_state = IBV_QPS_SQD, .en_sqd_async_notify = 1};
+  const auto draining = [&] {
+    ibv_qp_attr now{};
+    ibv_qp_init_attr created{};
+    EXPECT_EQ(ibv_query_qp(a.qp, &now, IBV_QP_STATE, &created), 0);
+    return now.sq_draining != 0;
+  };
+  // Nothing shows when the SEND has begun, so this tries until it has.
+  for (;;) {
+    step.qp_state = IBV_QPS_SQD;
+    ASSERT_EQ(ibv_modify_qp(a.qp, &step, IBV_QP_STATE | IBV_QP_EN_SQD_ASYNC_NOTIFY), 0);
+    step.qp_state = IBV_QPS_RTS;
+    if (draining()) break;
+    ASSERT_EQ(a.next_event(), IBV_EVENT_SQ_DRAINED);
+    ASSERT_EQ(ibv_modify_qp(a.qp, &step, IBV_QP_STATE), 0);
+  }
+  EXPECT_EQ(ibv_modify_qp(a.qp, &step, IBV_QP_STATE), EINVAL);
+  step.qp_state = IBV_QPS_ERR;
+  ASSERT_EQ(ibv_modify_qp(a.qp, &step, IBV_QP_STATE), 0);
+  EXPECT_EQ(a.next_event(), IBV_EVENT_SQ_DRAINED);
+  EXPECT_FALSE(draining());
+}
+
+/// Replaces the end's queue pair with one for datagrams, in RTS.
+void use_datagrams(End& end) {
+  ibv_qp_init_attr wanted{
+      .send_cq = end.cq, .recv_cq = end.cq, .cap = {4, 4, 1, 1, 0}, .qp_type = IBV_QPT_UD};
+  end.qp = ibv_create_qp(end.pd, &wanted);
+  for (const auto& [state, mask] :
+       {std::pair<ibv_qp_state, int>{IBV_QPS_INIT, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY},
+        {IBV_QPS_RTR, 0},
+        {IBV_QPS_RTS, IBV_QP_SQ_PSN}}) {
+    ibv_qp_attr step{.qp_state = state, .qkey = 1, .port_num = 1};
+    ASSERT_EQ(ibv_modify_qp(end.qp, &step, IBV_QP_STATE | mask), 0);
+  }
+}
+
+ibv_wc_status send_datagram(const End& from, const End& to, ibv_ah* address) {
+  ibv_send_wr request{.opcode = IBV_WR_SEND, .send_flags = IBV_SEND_SIGNALED};
+  request.wr.ud = {address, to.qp->qp_num, 1};
+  ibv_send_wr* bad = nullptr;
+  EXPECT_EQ(ibv_post_send(from.qp, &request, &bad), 0);
+  return from.wait().status;
+}
+
+TEST(Verbs, AnAddressHandleOfAnotherPdFailsItsSendC10_10) {
+  if (!inside_a_run()) return;
+  End end(0);
+  use_datagrams(end);
+  ibv_ah_attr path{.dlid = end.card().lid, .port_num = 1};
+  EXPECT_EQ(send_datagram(end, end, ibv_create_ah(end.pd, &path)), IBV_WC_SUCCESS);
+  EXPECT_EQ(send_datagram(end, end, ibv_create_ah(ibv_alloc_pd(end.context), &path)),
+            IBV_WC_LOC_QP_OP_ERR);
+}
+
+TEST(Verbs, OverRoceTheTtlIsTheRoutesAndNotThePrograms) {
+  if (!inside_a_run({"--roce"})) return;
+  End a(0);
+  End b(1);
+  for (End* end : {&a, &b}) use_datagrams(*end);
+  ibv_ah_attr path{.grh = {.sgid_index = 1, .hop_limit = 1}, .is_global = 1, .port_num = 1};
+  ASSERT_EQ(ibv_query_gid(b.context, 1, 1, &path.grh.dgid), 0);
+  ASSERT_EQ(b.post_receive(), 0);
+  ASSERT_EQ(send_datagram(a, b, ibv_create_ah(a.pd, &path)), IBV_WC_SUCCESS);
+  ASSERT_EQ(b.wait().status, IBV_WC_SUCCESS);
+  constexpr int kTtlAt = 20 + 8;
+  EXPECT_EQ(b.memory[kTtlAt], 64);
+}
+
 TEST(Verbs, AnIdentifierThatKeepsToIpv6LeavesItsPortFreeForIpv4) {
   if (!inside_a_run()) return;
   rdma_event_channel* channel = rdma_create_event_channel();

@@ -32,7 +32,8 @@ roce::Config roce_config(Endpoint port, const EthernetOptions& options) {
   return {.mac = mac_address(port),
           .addresses = {gids[kLinkLocalGid], gids[kIpv4Gid]},
           .lid = roce_lid(port.node),
-          .vlan = options.vlan};
+          .vlan = options.vlan,
+          .ecn = true};  // A subnet starts DCQCN in each of its hosts.
 }
 
 void EthernetLinks::add_host(Endpoint port) {

@@ -61,6 +61,12 @@ QpAttributes after_step(QpAttributes now, const QpAttributes& wanted, QpType typ
   return now;
 }
 
+/// What packets in flight depend on, and so may change only in a queue pair that has drained.
+auto in_flight_attributes(const QpAttributes& a) {
+  return std::tie(a.path, a.pkey_index, a.timeout, a.retry_count, a.rnr_retry, a.max_reads,
+                  a.max_dest_reads);
+}
+
 }  // namespace
 
 QueuePair* Driver::State::find_qp(Qpn number) const {
@@ -138,6 +144,7 @@ void Driver::destroy_qp(Qpn qp) {
 
 void Driver::State::remove_qp(QueuePair& qp) {
   reset(qp);
+  forget_events({EventType::send_queue_drained}, qp.number);
   device.run(transport::Command::create_rq, qp.receives.number,
              transport::pack(transport::RqSetup{}));
   qp.sends.ring.release();
@@ -236,7 +243,9 @@ bool Driver::State::try_step(QueuePair& qp, const QpAttributes& a, std::uint32_t
 
 QpState Driver::State::read_state(QueuePair& qp) {
   device.run(transport::Command::query_qp, index_of(qp.number));
-  return qp.attributes.state = static_cast<QpState>(device.read(transport::Register::qp_state) % 8);
+  const std::uint32_t answer = device.read(transport::Register::qp_state);
+  qp.attributes.draining = (answer & 8) != 0;
+  return qp.attributes.state = static_cast<QpState>(answer % 8);
 }
 
 void Driver::State::refresh_queue_pairs() {
@@ -254,11 +263,20 @@ void Driver::modify_qp(Qpn qp, const QpAttributes& attributes) {
 
 void Driver::State::modify(QueuePair& qp, const QpAttributes& attributes) {
   if (qp.is_dynamic()) check_dynamic_step(qp, attributes);
-  if (attributes.state == QpState::reset) return reset(qp);
-  // The adapter moves a queue qp on its own only once it can receive.
+  // The adapter moves a queue pair on its own only once it can receive.
   if (qp.attributes.state >= QpState::rtr) read_state(qp);
+  const bool draining = qp.attributes.draining;
+  if (attributes.state == QpState::reset) {
+    reset(qp);
+    if (draining) events.push_back({EventType::send_queue_drained, qp.number});
+    return;
+  }
   const QpAttributes next = after_step(qp.attributes, attributes, qp.spec.type);
   check_attributes(next);
+  if (draining && (next.state == QpState::rts ||
+                   in_flight_attributes(next) != in_flight_attributes(qp.attributes))) {
+    throw InputError(fmt::format("queue pair {} is still draining", qp.number));
+  }
   // The adapter allows these two steps for refresh_queue_pairs(); the standard does not.
   const bool stays = next.state == qp.attributes.state &&
                      (next.state == QpState::rtr || next.state == QpState::sqe);

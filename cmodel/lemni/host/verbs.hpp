@@ -85,6 +85,8 @@ struct GlobalRoute {
   std::uint8_t tclass = 0;
   std::uint8_t hop_limit = 0;
   std::uint32_t flow_label = 0;
+
+  bool operator==(const GlobalRoute&) const = default;
 };
 
 struct Path {
@@ -92,6 +94,8 @@ struct Path {
   std::uint8_t sl = 0;
   std::uint8_t path_bits = 0;  ///< The low LMC bits of the source LID.
   std::optional<GlobalRoute> global;
+
+  bool operator==(const Path&) const = default;
 };
 
 struct QpAttributes {
@@ -110,6 +114,7 @@ struct QpAttributes {
   std::uint8_t timeout = 14;       ///< 4.096 microseconds times 2 to this power; 0 is never.
   std::uint8_t retry_count = 7;
   std::uint8_t rnr_retry = 7;  ///< 7 is endless.
+  bool draining = false;       ///< Only reported: in SQD, work that was begun is not yet complete.
 };
 
 struct Sge {

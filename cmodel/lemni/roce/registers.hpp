@@ -44,7 +44,7 @@ struct Settings {
   std::uint32_t lid = 0;
   std::uint32_t mac_high = 0, mac_low = 0;
   std::uint32_t has_vlan = 0, vlan_id = 0;
-  std::uint32_t ecn = 1;
+  std::uint32_t ecn = 0;
   std::uint32_t has_source_port = 0, source_port = 0;
   std::uint32_t ip_id = 0;
   std::uint32_t lossless = 0, user_priority = 0;

@@ -89,7 +89,9 @@ Fate judge(const Config& config, const Frame& frame, std::size_t bytes) {
   if (frame.carries == Carries::pause) return Fate::pause;
   if (!frame.is_roce_v2()) return Fate::other;
   if (!is_ours(config, frame)) return Fate::not_ours;
-  if (frame.malformed != nullptr) return Fate::malformed;
+  const bool wrong_flags =
+      frame.carries == Carries::ipv4 && (!frame.ipv4.dont_fragment || frame.ipv4.reserved1);
+  if (frame.malformed != nullptr || wrong_flags) return Fate::malformed;
   if (!has_good_checksum(frame)) return Fate::bad_checksum;
   return has_good_icrc(frame) ? Fate::received : Fate::bad_icrc;
 }
@@ -128,6 +130,11 @@ std::size_t to_packet(const Frame& frame, link::Lid dlid, link::Lid slid, Bytes&
 
 void to_transport(const Config& config, const Frame& frame, link::Lid slid, Bytes& packet) {
   to_packet(frame, is_multicast(frame.destination()) ? kGroupLid : config.lid, slid, packet);
+  // The BTH's own two bits mean nothing in RoCEv2, and the ICRC does not cover them.
+  auto bth = link::decode<link::Bth>(std::span(packet).subspan(kBthAt));
+  bth.fecn = frame.ecn() == Ecn::congested;
+  bth.becn = frame.transport[0] == kCnpOpcode;
+  link::encode(bth, std::span(packet).subspan(kBthAt));
   if (packet[kBthAt] >> 5 != static_cast<int>(link::Service::ud)) return;
   auto lrh = link::decode<link::Lrh>(packet);
   lrh.lver = frame.carries == Carries::ipv4 ? 4 : 6;

@@ -22,8 +22,8 @@ struct Config {
   std::array<std::optional<Ip>, kOwnAddresses> addresses{};
   link::Lid lid{};  ///< The transport's.
   std::optional<std::uint16_t>
-      vlan{};       ///< With an ID, frames are tagged; 0 tags only the priority.
-  bool ecn = true;  ///< Frames go as ECT(0).
+      vlan{};        ///< With an ID, frames are tagged; 0 tags only the priority.
+  bool ecn = false;  ///< Frames go as ECT(0). Only for a transport that reacts to CNPs.
   std::optional<std::uint16_t> source_port{};  ///< The same for all flows.
   std::uint16_t ip_id = 0;
 };
@@ -34,7 +34,7 @@ enum class Fate : std::uint8_t {
   pause,         ///< Priority flow control.
   other,         ///< Not RoCEv2, and so the user's.
   not_ours,      ///< Another MAC address, VLAN or IP address.
-  malformed,     ///< See Frame::malformed.
+  malformed,     ///< See Frame::malformed. Also IPv4 flags other than Don't Fragment.
   bad_checksum,  ///< Of the IPv4 header.
   bad_icrc,
   received,

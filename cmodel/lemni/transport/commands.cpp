@@ -35,6 +35,7 @@ bool modify_qp(Core& core, std::uint32_t index) {
   if (!may_change(qp.state, change.state)) return false;
 
   Requester& requester = qp.requester;
+  if (requester.draining && change.state == QpState::rts) return false;
   const link::Psn psn{change.psn};
   if (change.state == QpState::reset) {
     core.set_timer(qp, std::nullopt);

@@ -25,6 +25,9 @@ constexpr std::uint16_t distance(std::uint16_t from, std::uint16_t to) { return 
 /// A READ or an atomic: work whose response carries data.
 constexpr bool is_read(Work work) { return work >= Work::read && work <= Work::fetch_add; }
 
+/// Within a message, AckReq is set on the last of every so many PSNs.
+inline constexpr std::uint32_t kAckEvery = 8;
+
 struct Requester {
   /// A WQE that is begun and not complete.
   struct Flight {
@@ -34,7 +37,9 @@ struct Requester {
 
   std::uint16_t posted = 0, next = 0, done = 0, sent = 0;
   link::Psn next_psn, next_first, una, done_first, high;
-  std::uint8_t retries = 0, rnr_retries = 0, credits = 0;
+  std::uint8_t retries = 0, rnr_retries = 0;
+  std::uint16_t credits = 0;
+  bool ignores_credits = false, limited = false;
   bool recovering = false, rnr_wait = false, timer_runs = false, draining = false;
   std::vector<Flight> flights;       ///< A ring of Capacity::window, by WQE index.
   std::vector<std::uint16_t> reads;  ///< Outstanding, the oldest first.

@@ -41,13 +41,12 @@ void Core::set_timer(QueuePair& qp, std::optional<std::uint64_t> ns) {
 void Core::enter_error(QueuePair& qp) {
   qp.state = QpState::error;
   qp.requester.next = qp.requester.done;
-  qp.requester.draining = false;
   set_timer(qp, std::nullopt);
 }
 
 void Core::end_event(QueuePair& qp) {
   Requester& requester = qp.requester;
-  if (requester.draining && requester.done == requester.sent) {
+  if (requester.draining && (requester.done == requester.sent || qp.state != QpState::sqd)) {
     requester.draining = false;
     notice.sq_drained = true;
   }

@@ -13,7 +13,8 @@ using Phase = Binding::Phase;
 void start_requester_at(Requester& r, link::Psn psn) {
   r.next_psn = r.next_first = r.una = r.done_first = r.high = psn;
   r.retries = r.rnr_retries = 0;
-  r.recovering = r.rnr_wait = false;
+  r.credits = 0;
+  r.recovering = r.rnr_wait = r.ignores_credits = false;
   r.reads.clear();
 }
 

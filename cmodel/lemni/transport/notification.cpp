@@ -16,7 +16,8 @@ void hear_congestion(const Core& core, const QueuePair& qp, const link::Headers&
   const News news{.kind = NewsKind::heard,
                   .fecn = headers.bth.fecn && !is_cnp && has_one_peer(qp),
                   .becn = (headers.bth.becn || is_cnp) && qp.setup.number > 1 && !qp.is_dynamic(),
-                  .sl = headers.lrh.sl};
+                  .sl = headers.lrh.sl,
+                  .of_ack = shape_of(headers.bth.opcode).kind == OperationKind::acknowledge};
   if (news.fecn || news.becn) core.tell(qp, news);
 }
 

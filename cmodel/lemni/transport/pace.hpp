@@ -24,6 +24,7 @@ struct News {
   std::uint16_t bytes = 0;          ///< Of `sent`.
   bool fecn = false, becn = false;  ///< Of `heard`,
   std::uint8_t sl = 0;              ///< as is this.
+  bool of_ack = false;              ///< For the Pacer only: what was heard is an Acknowledge.
 
   static constexpr const char* kName = "news";
   static constexpr void describe(auto& f, auto&& field) {

@@ -27,7 +27,7 @@ class Pacer {
   [[nodiscard]] bool owes_cnp(std::uint32_t qp) const { return has(qp) && entries_[qp].owes_cnp; }
   void settle_cnp(std::uint32_t qp) { entries_[qp].owes_cnp = false; }
 
-  void take(std::uint32_t qp, const News& news, const QpSetup& setup = {});
+  void take(std::uint32_t qp, News news, const QpSetup& setup = {});
   void advance_to(std::uint64_t time_ns);
   /// Empty if no queue pair needs one.
   [[nodiscard]] std::optional<std::uint64_t> next_tick_ns() const;

@@ -30,7 +30,8 @@ void wait_for_receiver(Core& core, QueuePair& qp, std::uint8_t timer_code) {
     return fail_oldest(core, qp, Status::rnr_retry_exceeded);
   }
   r.rnr_retries = std::min(r.rnr_retries + 1, kEndless);
-  r.retries = 0;
+  // A busy DC pool may turn an initiator away for long, and losses must not add up meanwhile.
+  if (qp.setup.type == QpType::dc) r.retries = 0;
   go_back(r);
   r.recovering = r.rnr_wait = true;
   core.set_timer(qp, rnr_wait_ns(timer_code));
@@ -42,15 +43,19 @@ class Response {
       : core_(core), qp_(qp), r_(qp.requester), packet_(packet), h_(packet.headers) {}
 
   void take() {
-    if (!qp_.may_request() || distance(r_.una, h_.bth.psn) >= distance(r_.una, r_.high)) return;
-    const bool known_nak = code_ <= (qp_.borrows() ? 4 : 3);
+    const bool in_window = distance(r_.una, h_.bth.psn) < distance(r_.una, r_.high);
+    const bool repeats_ack = is_ack_ && h_.bth.psn + 1 == r_.una && !qp_.is_dynamic();
+    if (!qp_.may_request() || !(in_window || repeats_ack)) return;
+    const bool known_nak = code_ <= (qp_.borrows() || qp_.setup.type == QpType::xrc ? 4 : 3);
     if (is_bare_ && (answer_ == Answer::reserved || (answer_ == Answer::nak && !known_nak))) return;
+    if (!is_bare_ && !reaches_read()) return fail_oldest(core_, qp_, Status::bad_response);
     if (!advance()) return;
     if (!is_bare_ && !lost_) {
       if (const Status status = deliver(); status != Status::success) {
         return fail_oldest(core_, qp_, status);
       }
     }
+    if (!lost_ && has_aeth_ && answer_ == Answer::ack) take_credits();
     if (r_.done != old_done_ || r_.una != old_una_) note_progress();
     recover();
     const bool failed =
@@ -59,29 +64,37 @@ class Response {
   }
 
  private:
+  [[nodiscard]] std::uint32_t ahead(link::Psn psn) const { return distance(old_una_, psn); }
+
+  /// The PSN of the next response that the oldest read needs.
+  link::Psn due() { return r_.reads[0] == r_.done ? r_.una : r_.flight(r_.reads[0]).first; }
+  bool reaches_read() { return !r_.reads.empty() && ahead(covered_) >= ahead(due()); }
+
   /// False if the response is to be ignored.
   bool advance() {
-    const bool is_ack = is_bare_ && answer_ == Answer::ack;
-    const link::Psn covered = h_.bth.psn + (is_ack ? 1 : 0);
-    const auto ahead = [&](link::Psn psn) { return distance(old_una_, psn); };
-    const bool has_read = !r_.reads.empty();
-    const link::Psn due =
-        has_read && r_.reads[0] != r_.done ? r_.flight(r_.reads[0]).first : r_.una;
-    if (has_read && ahead(covered) >= ahead(due)) {
-      lost_ = covered != due;
+    if (reaches_read()) {
+      r_.una = due();
+      lost_ = covered_ != r_.una;
       retire_to(r_.reads[0]);
-      r_.una = due;
-    } else {
-      // An RD MSN counts the messages of many queue pairs, but only one is outstanding.
-      const bool ends = is_ack && h_.bth.psn == qp_.binding.last_psn;
-      const std::uint16_t done = qp_.borrows() ? r_.done + (ends ? 1 : 0) : h_.aeth.msn;
-      if (!is_bare_ || distance(r_.done, done) > distance(r_.done, r_.sent)) return false;
-      if (done != r_.done && ahead(r_.flight(done - 1).end) > ahead(covered)) return false;
-      retire_to(done);
-      r_.una = covered;
+      return true;
     }
-    if (is_ack) r_.credits = code_;
+    // An RD MSN counts the messages of many queue pairs, but only one is outstanding.
+    const bool ends = is_ack_ && h_.bth.psn == qp_.binding.last_psn;
+    const std::uint16_t done = qp_.borrows() ? r_.done + (ends ? 1 : 0) : h_.aeth.msn;
+    if (distance(r_.done, done) > distance(r_.done, r_.sent)) return false;
+    if (done != r_.done && ahead(r_.flight(done - 1).end) > ahead(covered_)) return false;
+    retire_to(done);
+    r_.una = covered_;
     return true;
+  }
+
+  /// Any outstanding WQE may use one of those offered. Credits are never taken back.
+  void take_credits() {
+    constexpr int kMostCredits = 1023;
+    r_.ignores_credits = code_ == kNoCreditsGiven;
+    if (r_.ignores_credits) return;
+    const int offered = std::min(static_cast<int>(scale_of(code_)), kMostCredits);
+    r_.credits = std::max<int>(r_.credits, offered - distance(r_.done, r_.sent));
   }
 
   void retire_to(std::uint16_t done) {
@@ -102,9 +115,10 @@ class Response {
                atomic = shape_.kind == OperationKind::atomic_acknowledge;
     const std::uint32_t due_bytes = atomic ? 0 : std::min(wqe->length - offset, qp_.mtu());
     if (!is_read(wqe->work) || atomic == (wqe->work == Work::read) || part >= packets ||
-        shape_.last != last || packet_.payload.size() != due_bytes) {
+        shape_.last != last || (has_aeth_ && answer_ != Answer::ack)) {
       return Status::bad_response;
     }
+    if (packet_.payload.size() != due_bytes) return Status::local_length;
     if (!wqe.list_fits() || !wqe.list_sums_to_length() || (atomic && wqe->length != 8) ||
         !core_.regions.allows(wqe, qp_.setup.pd, &Rights::local_write)) {
       return Status::local_protection;
@@ -120,9 +134,11 @@ class Response {
 
   void note_progress() {
     r_.retries = r_.rnr_retries = 0;
-    r_.recovering = r_.rnr_wait = false;
+    r_.recovering = r_.rnr_wait = r_.limited = false;
     if (distance(old_una_, r_.next_psn) < distance(old_una_, r_.una)) go_back(r_);
-    if (r_.next != r_.done || r_.next_psn != r_.next_first) {
+    const bool is_owed_a_response =
+        r_.next != r_.done || r_.next_psn.value / kAckEvery != r_.una.value / kAckEvery;
+    if (is_owed_a_response) {
       start_ack_timer(core_, qp_);
     } else {
       core_.set_timer(qp_, std::nullopt);
@@ -135,7 +151,9 @@ class Response {
                                      Status::remote_invalid_rd_request};
     const bool is_nak = is_bare_ && answer_ == Answer::nak;
     if (lost_ || (is_nak && NakCode{code_} == NakCode::sequence)) {
-      if (!r_.recovering) retry(core_, qp_);
+      r_.rnr_retries = 0;
+      // Every response after a lost one shows the same loss, but a gap gets only one NAK.
+      if (lost_ ? !r_.recovering : !r_.rnr_wait) retry(core_, qp_);
     } else if (is_nak) {
       fail_oldest(core_, qp_, kByNakCode[code_]);
     } else if (is_bare_ && answer_ == Answer::rnr_nak && !r_.rnr_wait) {
@@ -152,6 +170,10 @@ class Response {
   const bool is_bare_ = shape_.kind == OperationKind::acknowledge;
   const Answer answer_ = answer_of(h_.aeth.syndrome);
   const std::uint8_t code_ = code_of(h_.aeth.syndrome);
+  const bool has_aeth_ = packet_.present.has(link::Header::aeth);
+  const bool is_ack_ = is_bare_ && answer_ == Answer::ack;
+  /// The first PSN that the packet does not acknowledge.
+  const link::Psn covered_ = h_.bth.psn + (is_ack_ ? 1 : 0);
   const std::uint16_t old_done_ = r_.done;
   const link::Psn old_una_ = r_.una;
   bool lost_ = false, passed_signalled_ = false;

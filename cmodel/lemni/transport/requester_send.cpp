@@ -39,6 +39,21 @@ constexpr bool takes_receive(Work work) {
   return work <= Work::send_invalidate || work == Work::write_immediate;
 }
 
+constexpr bool lacks_credit(const Requester& r) { return r.credits == 0 && !r.ignores_credits; }
+
+/// A SEND without a credit sends one packet, and the rest only once that is acknowledged.
+bool is_limited(const QueuePair& qp, const WorkRequest& wqe) {
+  const Requester& r = qp.requester;
+  if (r.next != r.sent) return r.limited;
+  return qp.is_reliable() && !qp.is_dynamic() && wqe->work <= Work::send_invalidate &&
+         lacks_credit(r) && wqe->length > qp.mtu();
+}
+
+bool asks_for_ack(const QueuePair& qp, const WorkRequest& wqe, bool last) {
+  return qp.is_reliable() &&
+         (last || (qp.requester.next_psn.value + 1) % kAckEvery == 0 || is_limited(qp, wqe));
+}
+
 bool new_wqe_waits(const QueuePair& qp, const WorkRequest& wqe) {
   const Requester& r = qp.requester;
   const std::uint32_t outstanding = distance(r.done, r.sent);
@@ -52,8 +67,7 @@ bool new_wqe_waits(const QueuePair& qp, const WorkRequest& wqe) {
   }
   if (distance(r.una, r.next_psn) >= kManyPsns || packets_of(wqe->length, qp.mtu()) >= kManyPsns)
     return true;
-  return takes_receive(wqe->work) && r.credits != kNoCreditsGiven &&
-         outstanding >= scale_of(r.credits);
+  return takes_receive(wqe->work) && lacks_credit(r);
 }
 
 Status fault_of(const Core& core, const QueuePair& qp, const WorkRequest& wqe, std::uint32_t part) {
@@ -62,8 +76,7 @@ Status fault_of(const Core& core, const QueuePair& qp, const WorkRequest& wqe, s
       wqe->work == Work::connect && wqe->length == 0 && qp.binding.phase == Binding::Phase::opening;
   if ((wqe->work > Work::fetch_add && !connects) ||
       !link::is_defined(qp.opcode(packetization_of(qp, wqe->work).only)) ||
-      (reads && (wqe->is_inline || qp.setup.max_reads == 0)) ||
-      !(wqe->is_inline ? wqe.inline_fits() : wqe.list_fits()) ||
+      (reads && wqe->is_inline) || !(wqe->is_inline ? wqe.inline_fits() : wqe.list_fits()) ||
       part >= packets_of(wqe->length, qp.mtu())) {
     return Status::local_qp_operation;
   }
@@ -88,7 +101,7 @@ bool emit_request(Core& core, const QueuePair& qp, const WorkRequest& wqe, const
   link::Headers h = core.address(qp, path);
   h.bth.opcode = qp.opcode(last ? whole_or_end : (part == 0 ? by.first : by.middle));
   h.bth.psn = qp.requester.next_psn;
-  h.bth.ack_req = qp.is_reliable() && (last || h.bth.psn.value % 8 == 7);
+  h.bth.ack_req = asks_for_ack(qp, wqe, last);
   h.bth.se = wqe->solicited && last && takes_receive(wqe->work);
   if (qp.setup.number == 1) h.bth.p_key = wqe->p_key;
   if (qp.setup.type == QpType::ud) h.bth.dest_qp = wqe->remote_queue;
@@ -122,6 +135,8 @@ void begin_wqe(const Core& core, QueuePair& qp, const WorkRequest& wqe) {
     if (is_read(wqe->work)) r.reads.push_back(r.sent);
     qp.binding.last_psn = r.next_first + (packets - 1);
     qp.binding.closing = wqe->closes;
+    r.limited = is_limited(qp, wqe);
+    if (takes_receive(wqe->work) && r.credits != 0) --r.credits;
   }
   ++r.sent;
 }
@@ -139,7 +154,8 @@ Step send_request(Core& core, QueuePair& qp, std::uint32_t open) {
     r.done = r.sent = ++r.next;
     return Step::quiet;
   }
-  if (!qp.may_request() || r.rnr_wait) return Step::none;
+  if (!qp.may_request() || r.rnr_wait || (r.limited && r.next_psn != r.next_first))
+    return Step::none;
   const bool is_new = r.next == r.sent;
   if (is_new && (qp.state == QpState::sqd || distance(r.done, r.sent) >= core.capacity.window))
     return Step::none;
@@ -159,6 +175,7 @@ Step send_request(Core& core, QueuePair& qp, std::uint32_t open) {
   if (!emit_request(core, qp, wqe, path, part, last)) {
     return fail_next(core, qp, Status::local_protection);
   }
+  const bool asked = asks_for_ack(qp, wqe, last);
   if (is_new) begin_wqe(core, qp, wqe);
   const bool at_high = r.next_psn == r.high;
   r.next_psn = r.next_psn + static_cast<std::int32_t>(psns);
@@ -171,7 +188,7 @@ Step send_request(Core& core, QueuePair& qp, std::uint32_t open) {
   if (!qp.is_reliable()) {
     r.done = r.next;
     r.una = r.next_psn;
-  } else if (!r.timer_runs) {
+  } else if (asked && !r.timer_runs) {
     start_ack_timer(core, qp);
   }
   return Step::packet;
@@ -193,7 +210,6 @@ void fail_oldest(Core& core, QueuePair& qp, Status status) {
   complete_send(core, qp, r.done++, status);
   if (qp.is_reliable()) return core.enter_error(qp);
   qp.state = QpState::sqe;
-  r.draining = false;
   r.next = r.sent = r.done;
   r.next_first = r.next_psn;
 }

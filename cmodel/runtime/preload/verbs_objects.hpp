@@ -133,7 +133,8 @@ void add_qp_calls(verbs_context& verbs);
 void add_post_calls(verbs_context& verbs);
 void add_extended_post_calls(ibv_qp_ex& calls);
 
-void set_destination(Work& work, const ibv_ah* ah, std::uint32_t qp, std::uint32_t q_key);
+void set_destination(const Qp& qp, Work& work, const ibv_ah* ah, std::uint32_t remote_qp,
+                     std::uint32_t q_key);
 /// These return an errno value. post_sends() posts all or none.
 int set_list(const Qp& qp, Work& work, std::span<const ibv_sge> sges);
 int add_inline(const Qp& qp, Work& work, const void* data, std::size_t bytes);

@@ -34,7 +34,8 @@ int describe(const Qp& qp, const ibv_send_wr& request, Work& work) {
   work.immediate =
       opcode == IBV_WR_SEND_WITH_INV ? request.invalidate_rkey : be32toh(request.imm_data);
   if (qp.created.qp_type == IBV_QPT_UD) {
-    set_destination(work, request.wr.ud.ah, request.wr.ud.remote_qpn, request.wr.ud.remote_qkey);
+    set_destination(qp, work, request.wr.ud.ah, request.wr.ud.remote_qpn,
+                    request.wr.ud.remote_qkey);
   } else if (opcode == IBV_WR_ATOMIC_CMP_AND_SWP || opcode == IBV_WR_ATOMIC_FETCH_AND_ADD) {
     work.remote_address = request.wr.atomic.remote_addr;
     work.remote_key = request.wr.atomic.rkey;
@@ -111,9 +112,11 @@ int add_inline(const Qp& qp, Work& work, const void* data, std::size_t bytes) {
   return 0;
 }
 
-void set_destination(Work& work, const ibv_ah* ah, std::uint32_t qp, std::uint32_t q_key) {
+void set_destination(const Qp& qp, Work& work, const ibv_ah* ah, std::uint32_t remote_qp,
+                     std::uint32_t q_key) {
   if (ah != nullptr) work.path = reinterpret_cast<const Ah*>(ah)->path;
-  work.remote_queue = qp;
+  work.path_is_foreign = ah != nullptr && ah->pd != qp.extended.qp_base.pd ? 1 : 0;
+  work.remote_queue = remote_qp;
   work.remote_key = q_key;
 }
 

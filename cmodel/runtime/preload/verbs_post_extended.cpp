@@ -96,7 +96,9 @@ void add_extended_post_calls(ibv_qp_ex& calls) {
     set_inline(qp, 1, &piece);
   };
   calls.wr_set_ud_addr = [](ibv_qp_ex* qp, ibv_ah* ah, std::uint32_t number, Key q_key) {
-    amend(qp, [&](Qp& /*qp*/, Work& work) { return set_destination(work, ah, number, q_key), 0; });
+    amend(qp, [&](Qp& owner, Work& work) {
+      return set_destination(owner, work, ah, number, q_key), 0;
+    });
   };
   calls.wr_set_xrc_srqn = [](ibv_qp_ex* qp, std::uint32_t number) {
     amend(qp, [&](Qp& /*qp*/, Work& work) { return work.remote_queue = number, 0; });

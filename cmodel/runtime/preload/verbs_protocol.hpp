@@ -232,6 +232,7 @@ struct Work {
   std::uint32_t remote_queue;
   std::uint32_t count;  ///< Of list entries or, with IBV_SEND_INLINE, of bytes.
   ibv_ah_attr path;
+  std::uint32_t path_is_foreign;  ///< Its address handle is not in the queue pair's PD.
   union {
     ibv_sge sges[kMostSges];
     std::uint8_t bytes[kMostInlineBytes];

@@ -58,9 +58,13 @@ bool Context::post(const Work& work) {
     return device_.driver.post_receive(qp.number, {work.id, sges});
   const bool is_datagram = qp.type == IBV_QPT_UD;
   const std::uint32_t remote_queue = work.remote_queue % (1 << 24);
+  // The adapter's paths have no PD. Work that UD lacks fails as this must, and in its turn.
+  const auto opcode = is_datagram && work.path_is_foreign != 0
+                          ? host::SendOpcode::write
+                          : static_cast<host::SendOpcode>(work.opcode);
   return device_.driver.post_send(qp.number,
                                   {.id = work.id,
-                                   .opcode = static_cast<host::SendOpcode>(work.opcode),
+                                   .opcode = opcode,
                                    .sges = sges,
                                    .inline_data = {work.bytes, is_inline ? work.count : 0},
                                    .signaled = (work.flags & IBV_SEND_SIGNALED) != 0,

@@ -122,6 +122,10 @@ host::Path Device::path_of(const ibv_ah_attr& given) const {
   host::Path path = to_path(given);
   if (!is_ethernet) return path;
   path.dlid = fabric().resolve(to_gid(given.grh.dgid)).value_or(link::Lid{});
+  // Linux takes the hop limit of a unicast address from its route, whatever the program gave.
+  constexpr std::uint8_t kRouteHopLimit = 64;
+  if (path.global && !roce::is_multicast(path.global->dgid))
+    path.global->hop_limit = kRouteHopLimit;
   // A pause stops an SL, so each priority has its own.
   if (!fabric().options().ethernet->vlan) path.sl = given.grh.traffic_class >> 5;
   return path;
@@ -170,7 +174,7 @@ void Device::pass_on(const host::Event& event) {
     srqs.at(event.number)->raise(type);
   } else if (const auto found = qps.find(event.number); found != qps.end()) {
     const std::shared_ptr<Qp> qp = found->second.lock();
-    if (event.type == send_queue_drained && qp->attributes.en_sqd_async_notify == 0) return;
+    if (event.type == send_queue_drained && !qp->announces_drained) return;
     for (const QpUse* user : qp->users) user->raise(type);
   }
 }

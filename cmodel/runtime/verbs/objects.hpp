@@ -106,6 +106,7 @@ struct Qp {
   ibv_qp_type type;
   host::Qpn number;
   ibv_qp_attr attributes{};
+  bool announces_drained = false;  ///< As the last step from RTS to SQD asked.
   std::set<std::pair<link::Gid, link::Lid>> groups;
   std::vector<QpUse*> users;
 };

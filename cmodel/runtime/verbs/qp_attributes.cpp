@@ -115,6 +115,7 @@ ibv_qp_attr Qp::query() {
   const host::QpAttributes now = domain->device.driver.query_qp(number);
   attributes.qp_state = attributes.cur_qp_state = static_cast<ibv_qp_state>(now.state);
   ibv_qp_attr answer = attributes;
+  answer.sq_draining = now.draining ? 1 : 0;
   answer.sq_psn = now.send_psn.value;
   answer.rq_psn = now.receive_psn.value;
   return answer;
@@ -134,6 +135,8 @@ void Qp::modify(const ibv_qp_attr& change, int mask) {
   }
   if (given(IBV_QP_AV)) device.check_path(next.ah_attr);
   device.driver.modify_qp(number, to_attributes(device, next));
+  if (attributes.qp_state == IBV_QPS_RTS && next.qp_state == IBV_QPS_SQD)
+    announces_drained = next.en_sqd_async_notify != 0;
   attributes = next.qp_state == IBV_QPS_RESET ? ibv_qp_attr{} : next;
 }
 

@@ -33,13 +33,16 @@ module ib_congestion
   assign unused = ^{late_i, feedback_i};
 
   if (CONGESTION) begin : g_built
-    logic is_cnp, fecn, becn, valid_q, resets;
+    logic is_cnp, is_ack, uses_dcqcn, fecn, becn, valid_q, resets;
     logic [QP_BITS-1:0] qp_q;
     news_t news_q, news;
     origin_t origin_q;
 
     assign is_cnp = late_i.packet.fields.opcode == CNP_OPCODE;
-    assign fecn = late_i.packet.fecn && !is_cnp && has_one_peer(late_i.setup.service);
+    assign is_ack = late_i.packet.fields.opcode[4:0] == OP_ACKNOWLEDGE;
+    // InfiniBand ignores the mark on an ACK, and RoCEv2 answers every mark.
+    assign fecn = late_i.packet.fecn && !is_cnp && has_one_peer(late_i.setup.service) &&
+        (uses_dcqcn || !is_ack);
     assign becn = (late_i.packet.becn || is_cnp) && late_i.setup.number > 1 && !late_i.dynamic.on;
     assign resets = feedback_i.restarts && feedback_i.restart.resets;
 
@@ -67,7 +70,7 @@ module ib_congestion
     logic [QP_BITS-1:0] changed_qp, call_qp;
 
     ib_pacer #(.QPS(QPS), .TICK_CYCLES(TICK_CYCLES)) u_pacer (
-      .clk_i, .rst_i, .access_i, .reply_o,
+      .clk_i, .rst_i, .access_i, .reply_o, .uses_dcqcn_o(uses_dcqcn),
       .news_valid_i(valid_q || resets), .news_qp_i(qp_q), .news_i(news), .origin_i(origin_q),
       .news_room_o(room_o),
       .changes_o(changes), .changed_qp_o(changed_qp), .held_o(held), .slowed_o(slowed),

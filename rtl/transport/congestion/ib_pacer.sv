@@ -13,6 +13,7 @@ module ib_pacer
 
   input  window_access_t     access_i,
   output window_reply_t      reply_o,
+  output logic               uses_dcqcn_o,  // as the registers say
 
   input  logic               news_valid_i,
   input  logic [QP_BITS-1:0] news_qp_i,
@@ -142,4 +143,6 @@ module ib_pacer
     end
   end
 `endif
+
+  assign uses_dcqcn_o = settings.reaction == REACTION_DCQCN;
 endmodule

@@ -92,7 +92,8 @@ module ib_qp_table
     has_cnp_o <= listens && p_key_q && cnp_q;
     wrong_p_key_o <= listens && !p_key_q;
     wrong_q_key_o <= listens && p_key_q && datagram_q && !q_key_q;
-    modified_o <= modifies_i && may_change(state_o, change_i.state);
+    modified_o <= modifies_i && may_change(state_o, change_i.state) &&
+        !(draining && change_i.state == QP_RTS);
     {draining_o, greeted_q} <= resets_o ? '0 : {draining, greeted};
   end
 
@@ -103,7 +104,7 @@ module ib_qp_table
     enters_error_o = fails_i || modified_o && change_i.state == QP_ERROR;
     state = fails_i ? QP_ERROR : send_fails_i ? QP_SQE : modified_o ? change_i.state : late_i.state;
     drains = state == QP_SQD && (draining_o || late_i.state == QP_RTS);
-    drained_o = drains && all_done_i;
+    drained_o = drains ? all_done_i : draining_o;  // SQE and Error end the draining too
     established_o = requested_i && late_i.state == QP_RTR && late_i.setup.service != SERVICE_UD &&
         !late_i.dynamic.on && !greeted_q;
   end

@@ -8,52 +8,55 @@ module ib_requester
 ) (
   input  logic           clk_i,
   input  logic           rst_i,
-  input  index_t         coming_qp_i,
+  input  index_t         coming_qp_i,      // of the event that enters the front stage next
 
+  // The front stage.
   input  step_t          front_i,
-  input  logic           steady_i,
-  input  logic           leaves_i,
-  output logic           ready_o,
-  output index_t         oldest_read_o,
+  input  logic           steady_i,         // what was looked up for its queue pair is current
+  input  logic           leaves_i,         // the event goes on to the early stage
+  output logic           ready_o,          // it may
+  output index_t         oldest_read_o,    // the WQE of the oldest outstanding READ or atomic
 
+  // The early stage.
   input  step_t          early_i,
-  input  logic           admitted_i,
-  input  logic           resets_i,
-  input  logic           opens_i,
-  input  psn_t           first_psn_i,
-  output psn_t           part_o,
+  input  logic           admitted_i,       // the packet has passed the checks of its headers
+  input  logic           resets_i,         // a command takes the queue pair to Reset,
+  input  logic           opens_i,          // or from RTR to RTS,
+  input  psn_t           first_psn_i,      // with this send PSN
+  output psn_t           part_o,           // the packet's number within its message
 
+  // The late stage.
   input  step_t          late_i,
-  input  logic           commits_i,
-  input  logic           modified_i,
-  input  logic           enters_error_i,
-  input  segment_t       segment_i,
-  input  faults_t        faults_i,
-  output emit_t          emit_o,
-  output report_t        report_o,
-  output logic           delivers_o,
-  output logic           acts_o,     // a send or timeout event does something
-  output logic           repeats_o,  // the job needs another event
-  output logic           waits_o,
-  output logic           starves_o,
-  output logic           refetch_o,
-  output index_t         refetch_index_o,
-  output logic           fails_o,
-  output logic           send_fails_o,
-  output logic           all_done_o,
-  output psn_t           next_psn_o,
-  output index_t         oldest_send_o,
-  output logic           sends_oldest_o,
-  input  service_t       service_i,
-  output tenure_t        tenure_o,
+  input  logic           commits_i,        // the event takes effect in this cycle
+  input  logic           modified_i,       // it is a modify_qp that is allowed
+  input  logic           enters_error_i,   // for any cause
+  input  segment_t       segment_i,        // where part_o lies in the message
+  input  faults_t        faults_i,         // of the WQE's list
+  output emit_t          emit_o,           // the request packet to send
+  output report_t        report_o,         // the completion to write
+  output logic           delivers_o,       // the response's data is to be stored
+  output logic           acts_o,           // a send or timeout event does something
+  output logic           repeats_o,        // the job needs another event,
+  output logic           waits_o,          // because its WQE is blocked,
+  output logic           starves_o,        // or because the movers have no room
+  output logic           refetch_o,        // the response came with the wrong WQE,
+  output index_t         refetch_index_o,  // and needs this one
+  output logic           fails_o,          // the queue pair enters Error,
+  output logic           send_fails_o,     // or SQE
+  output logic           all_done_o,       // no WQE is left outstanding
+  output psn_t           next_psn_o,       // for query_qp
+  output index_t         oldest_send_o,    // the oldest WQE that is not complete
+  output logic           sends_oldest_o,   // this packet is of that WQE
+  input  service_t       service_i,        // DC and RD: what ib_bindings asks of the timer,
+  output tenure_t        tenure_o,         // and what it needs to know of this event
 
   // A cycle after the commit.
-  output logic           restart_valid_o,
-  output restart_t       restart_o,
-  output logic           timer_valid_o,
+  output logic           restart_valid_o,  // the scheduler is to drop the WQEs that it has fetched,
+  output restart_t       restart_o,        // and go on from here
+  output logic           timer_valid_o,    // the timer starts or stops
   output timer_setting_t timer_o,
-  output logic [7:0]     job_limit_o,
-  output logic           window_fills_o
+  output logic [7:0]     job_limit_o,      // how many WQEs are worth fetching ahead
+  output logic           window_fills_o    // the last sender has nearly WINDOW outstanding
 );
   localparam int QP_BITS = $clog2(QPS);
   localparam int WINDOW_BITS = $clog2(WINDOW);
@@ -148,10 +151,12 @@ module ib_requester
 
   always_comb begin
     progress = hearing.progress;
-    {used_retries, used_rnr_retries} = progress ? '0 : {was.retries, was.rnr_retries};
+    used_retries = progress ? '0 : was.retries;
+    used_rnr_retries = progress || hearing.lost || hearing.is_sequence_nak ? '0 : was.rnr_retries;
     wakes = expires_q && was.rnr_wait;
     retries = expires_q && !was.rnr_wait && !late_i.dynamic.serves ||
-        hearing.retries && (progress || !was.recovering);
+        hearing.lost && (progress || !was.recovering) ||
+        hearing.is_sequence_nak && (progress || !was.rnr_wait);
     waits = hearing.is_rnr && (progress || !was.rnr_wait);
     out_of_retries = retries && (progress ? late_i.setup.retry_count == '0 : retries_spent_q);
     out_of_rnr_retries = waits && (progress ? late_i.setup.rnr_retry == '0 : rnr_retries_spent_q);
@@ -169,19 +174,18 @@ module ib_requester
 
   logic halts, returns, starts_timer, stops_timer, restarts, is_silent, unused;
   psn_t next_psn, first_psn;
-  index_t credits;
 
   always_comb begin
     halts = enters_error_i || fails && late_i.dynamic.on;
     returns = rewinds || enters_error_i || fails || sending.flushes || sending.skips;
     starts_timer = !halts && (waits || late_i.setup.timeout != '0 && (service_i.lingers ||
-        sending.sends && reliable && !was.timing || progress && !hearing.caught_up && !rewinds));
+        sending.sends && emit_o.ack_request && !was.timing ||
+        progress && !hearing.caught_up && !rewinds));
     stops_timer = progress || retries || wakes || halts || resets_q || service_i.frees;
     first_psn = late_i.dynamic.is_rd ? late_i.dynamic.lease.psn : was.high;
     restarts = rewinds || halts || modified_i || sending.yields || sending.parks ||
-        was.parked && (progress && few_reads_q || late_i.pacing.resumes || wakes);
+        was.parked && ((progress || hearing.grants) && few_reads_q || late_i.pacing.resumes || wakes);
     next_psn = sending.is_read ? end_mark.psn : was.next_psn + 1'b1;
-    credits = value_of_code(late_i.packet.fields.syndrome[4:0]);
 
     now = was;
     now.done = retires ? advance.done + 1'b1 : advance.done;
@@ -189,7 +193,11 @@ module ib_requester
     now.done_first = advance.mark.psn;
     now.signals_done = advance.mark.signals + tally_t'(advance.passes && late_i.wqe.signalled);
     if (advance.passes) {now.reads, now.oldest_read} = {was.reads - 1'b1, was.oldest_read + 1'b1};
-    if (hearing.is_ack) now.credits = credits < 1024 ? tally_t'(credits) : '1;
+    if (hearing.grants) begin
+      now.ignores_credits = late_i.packet.fields.syndrome[4:0] == NO_CREDITS_GIVEN;
+      if (hearing.credits > was.credits) now.credits = hearing.credits;
+    end
+    if (progress) now.limited = 1'b0;
 
     now.next = returns ? now.done : sending.ends ? was.next + 1'b1 : was.next;
     now.sent = was.sent + index_t'(sending.begins);
@@ -200,11 +208,13 @@ module ib_requester
     if (sending.sends && sending.begins) begin
       now.signals_sent = end_mark.signals;
       if (sending.is_read) now.reads = was.reads + 1'b1;
+      if (sending.uses_credit && was.credits != '0) now.credits = was.credits - 1'b1;
+      now.limited = sending.limited;
     end
     if (rewinds) {now.next_psn, now.next_first} = {advance.una, advance.mark.psn};
     if (opens_q) now.high = advance.una;
 
-    now.retries = waits ? '0 : used_retries + 3'(retries);
+    now.retries = waits && late_i.setup.service == SERVICE_DC ? '0 : used_retries + 3'(retries);
     now.rnr_retries = used_rnr_retries + 3'(waits && used_rnr_retries != 7);
     now.recovering = retries || waits || was.recovering && !progress;
     now.rnr_wait = waits || was.rnr_wait && !progress && !retries && !wakes;
@@ -215,6 +225,7 @@ module ib_requester
     if (sending.binds) begin
       {now.next_psn, now.next_first, now.una, now.done_first, now.high} = {5{first_psn}};
       {now.reads, now.retries, now.rnr_retries, now.recovering, now.rnr_wait} = '0;
+      {now.credits, now.ignores_credits} = '0;
       now.signals_done = was.signals_sent;
     end
 

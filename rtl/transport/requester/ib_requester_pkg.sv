@@ -21,7 +21,9 @@ package ib_requester_pkg;
     logic [2:0] rnr_retries;
     logic       recovering;
     logic       rnr_wait;
-    tally_t     credits;  // what the code stands for, or the most that fits
+    tally_t     credits;  // receive WQEs that the responder is known to have for new WQEs
+    logic       ignores_credits;
+    logic       limited;  // the oldest WQE is a SEND that waits for the ACK of its first packet
     logic       timing;
     logic [3:0] serial;
     logic [1:0] epoch;
@@ -39,6 +41,8 @@ package ib_requester_pkg;
     logic       begins;  // a new WQE, to send, fail or flush it
     logic       ends;    // it sends the WQE's last packet
     logic       is_read;
+    logic       uses_credit;
+    logic       limited;  // this packet is the first of a SEND that has no credit
     logic       is_oldest;
     logic       fails;
     logic       flushes;
@@ -62,14 +66,16 @@ package ib_requester_pkg;
   typedef struct packed {
     logic       ignored;
     logic       refetch;
-    logic       is_ack;
+    logic       grants;   // its AETH has a credit code,
+    tally_t     credits;  // which leaves so many for new WQEs
     logic       delivers;
     logic       progress;
     logic       overtakes;  // una passes next_psn
-    logic       retries;
+    logic       lost;       // it passes a response that has not come
+    logic       is_sequence_nak;
     logic       is_rnr;
     logic       fails;
-    logic       caught_up;  // after the advance, nothing before next_psn is outstanding,
+    logic       caught_up;  // after the advance, no packet with AckReq is unanswered,
     logic       all_done;   // or nothing at all
     logic       signalled;  // it passes a signalled WQE
     logic [7:0] status;

@@ -6,36 +6,39 @@ module ib_response_rule
 (
   input  logic       clk_i,
 
+  // The front stage.
   input  step_t      front_i,
-  input  logic       has_read_i,
+  input  logic       has_read_i,    // a READ or an atomic is outstanding
   input  logic       looked_i,      // the two below are then the oldest read's
   input  index_t     read_index_i,
   input  mark_t      read_mark_i,   // before it
-  output logic       ready_o,
+  output logic       ready_o,       // the event may leave this stage
 
+  // The early stage.
   input  step_t      early_i,
-  input  logic       admitted_i,
+  input  logic       admitted_i,    // the packet has passed the checks of its headers
   input  requester_t context_i,
   input  mark_t      msn_mark_i,    // before the WQE that the MSN names
-  input  logic       resets_i,
-  input  logic       opens_i,
-  input  psn_t       first_psn_i,
+  input  logic       resets_i,      // a command takes the queue pair to Reset,
+  input  logic       opens_i,       // or from RTR to RTS,
+  input  psn_t       first_psn_i,   // with this send PSN
 
+  // The late stage.
   input  step_t      late_i,
-  input  segment_t   segment_i,
-  input  faults_t    faults_i,
-  output advance_t   advance_o,
-  output hearing_t   hearing_o
+  input  segment_t   segment_i,     // where the packet lies in the oldest read
+  input  faults_t    faults_i,      // of that read's list
+  output advance_t   advance_o,     // where `done` and `una` go
+  output hearing_t   hearing_o      // the verdict
 );
   logic unused;
   assign unused = ^{front_i, early_i, late_i, context_i, segment_i, faults_i};
 
   // The front stage: how far the packet covers, and whether that reaches the oldest read.
   logic is_response, is_data, is_ack, reaches, ends_read;
-  logic is_response_q, is_ack_q, reaches_q, passes_first_q, ends_read_q;
+  logic is_response_q, is_ack_q, reaches_q, passes_first_q, ends_read_q, advances_q;
   psn_t psn, covered, covered_q, after_q;
-  index_t done_q;
-  tally_t last_done_q;
+  index_t done_q, offered;
+  tally_t last_done_q, offered_q;
 
   always_comb begin
     psn = front_i.packet.fields.psn;
@@ -45,6 +48,7 @@ module ib_response_rule
     covered = psn + psn_t'(is_ack);
     reaches = is_response && has_read_i && !is_before(covered, read_mark_i.psn);
     ends_read = is_data && front_i.hint.op.ends;
+    offered = value_of_code(front_i.packet.fields.syndrome[4:0]);
   end
 
   assign ready_o = !is_response || !has_read_i || looked_i;
@@ -54,6 +58,9 @@ module ib_response_rule
     {covered_q, after_q} <= {covered, psn + psn_t'(is_ack || is_data)};
     passes_first_q <= is_before(read_mark_i.psn, covered);
     ends_read_q <= reaches && ends_read;
+    advances_q <= is_response && (!is_data || reaches);
+    offered_q <= front_i.packet.fields.syndrome[4:0] == NO_CREDITS_GIVEN ? '0 :
+        offered < 1024 ? tally_t'(offered) : '1;
     done_q <= reaches ? read_index_i : front_i.packet.fields.msn[15:0];
     last_done_q <= reaches ? tally_t'(read_index_i) + tally_t'(ends_read) :
         tally_t'(front_i.packet.fields.msn);
@@ -63,7 +70,7 @@ module ib_response_rule
   // otherwise at the read's first PSN; a packet inside the window that is at neither is beyond it.
   fields_t fields;
   advance_t advance;
-  logic is_bare, is_nak, is_rnr, retires, lost, unused_fields;
+  logic is_bare, has_aeth, is_nak, is_rnr, retires, lost, unused_fields;
   tally_t done;
 
   assign unused_fields = ^fields;
@@ -71,17 +78,19 @@ module ib_response_rule
   always_comb begin
     fields = early_i.packet.fields;
     is_bare = !early_i.hint.op.is_data;
+    has_aeth = fields.opcode[4:0] != OP_READ_RESPONSE_MIDDLE;
     is_nak = is_bare && (fields.syndrome[6:2] == {AETH_NAK, 3'd0} ||
-        early_i.dynamic.is_rd && fields.syndrome[6:0] == {AETH_NAK, NAK_INVALID_RD});
+        (early_i.dynamic.is_rd || early_i.setup.service == SERVICE_XRC) &&
+        fields.syndrome[6:0] == {AETH_NAK, NAK_INVALID_RD});
     is_rnr = is_bare && fields.syndrome[6:5] == AETH_RNR;
-    retires = is_response_q && done_q != context_i.done;
+    retires = advances_q && done_q != context_i.done;
     lost = reaches_q && passes_first_q && covered_q != context_i.una;
-    done = is_response_q ? last_done_q : tally_t'(context_i.done);
+    done = advances_q ? last_done_q : tally_t'(context_i.done);
 
     advance.passes = ends_read_q && !lost;
-    advance.done = is_response_q ? done_q : context_i.done;
+    advance.done = advances_q ? done_q : context_i.done;
     if (early_i.source.failure) advance.done = early_i.failure.oldest_send;
-    advance.una = opens_i ? first_psn_i : is_response_q ? after_q : context_i.una;
+    advance.una = opens_i ? first_psn_i : advances_q ? after_q : context_i.una;
     if (lost) advance.una = retires ? read_mark_i.psn : context_i.una;
     advance.mark = '{opens_i ? first_psn_i : context_i.done_first, context_i.signals_done};
     if (retires) advance.mark = reaches_q ? read_mark_i : msn_mark_i;
@@ -89,21 +98,26 @@ module ib_response_rule
   end
 
   logic late_response_q, heard_q, in_window_q, msn_sent_q, msn_covered_q, reached_q, lost_q;
-  logic retires_q;
-  logic is_data_q, late_ack_q, is_rnr_q, is_sequence_q, is_fatal_q, moves_una_q, has_wqe_q;
+  logic retires_q, repeats_ack_q, grants_q, refuses_q;
+  logic [$bits(tally_t):0] spare_q;  // negative if the outstanding WQEs may need more
+  logic is_data_q, is_rnr_q, is_sequence_q, is_fatal_q, moves_una_q, has_wqe_q;
   logic kinds_match_q, overtakes_q, read_overtakes_q, caught_up_q, all_done_q, signalled_q;
 
   always_ff @(posedge clk_i) begin
     advance_o <= resets_i ? '0 : advance;
-    {late_response_q, late_ack_q, is_data_q, is_rnr_q} <=
-        {is_response_q, is_ack_q, !is_bare, is_rnr};
+    {late_response_q, is_data_q, is_rnr_q} <= {is_response_q, !is_bare, is_rnr};
+    grants_q <= has_aeth && fields.syndrome[6:5] == AETH_ACK;
+    refuses_q <= has_aeth && fields.syndrome[6:5] != AETH_ACK;
+    spare_q <= {1'b0, offered_q} - {1'b0, tally_t'(context_i.sent) - last_done_q};
     is_sequence_q <= is_nak && fields.syndrome[4:0] == NAK_SEQUENCE;
     is_fatal_q <= is_nak && fields.syndrome[4:0] != NAK_SEQUENCE;
     heard_q <= is_response_q && admitted_i && is_reliable(early_i.setup.service) &&
         early_i.state inside {QP_RTS, QP_SQD} && (!early_i.dynamic.on || early_i.dynamic.bound) &&
-        (is_bare ? is_ack_q || is_nak || is_rnr : reaches_q);
+        (!is_bare || is_ack_q || is_nak || is_rnr);
     in_window_q <= fields.psn - context_i.una < context_i.high - context_i.una;
-    msn_sent_q <= done_q - context_i.done <= 16'(tally_t'(context_i.sent - context_i.done));
+    repeats_ack_q <= is_ack_q && !early_i.dynamic.on && after_q == context_i.una;
+    msn_sent_q <= advances_q &&
+        done_q - context_i.done <= 16'(tally_t'(context_i.sent - context_i.done));
     msn_covered_q <= !retires || msn_mark_i.psn - context_i.una <= after_q - context_i.una;
     {reached_q, lost_q, retires_q} <= {reaches_q, lost, retires};
     moves_una_q <= after_q != context_i.una;
@@ -112,32 +126,36 @@ module ib_response_rule
     has_wqe_q <= early_i.has_wqe && early_i.hint.index == read_index_i;
     kinds_match_q <=
         (fields.opcode[4:0] == OP_ATOMIC_ACKNOWLEDGE) == is_atomic_work(early_i.wqe.work);
-    caught_up_q <= tally_t'(context_i.next) == done && context_i.next_psn == context_i.next_first;
+    caught_up_q <= tally_t'(context_i.next) == done && context_i.next_psn[23:3] == after_q[23:3];
     all_done_q <= tally_t'(context_i.sent) == done;
     signalled_q <= retires &&
         (reaches_q ? read_mark_i.signals : msn_mark_i.signals) != context_i.signals_done;
   end
 
   // The late stage.
-  logic counts, in_order, misshapen, refused;
+  logic counts, in_order, unasked, malformed, misshapen, refused;
 
   always_comb begin
-    counts = heard_q && in_window_q && (reached_q || msn_sent_q && msn_covered_q);
+    counts = heard_q && (in_window_q || repeats_ack_q) && (reached_q || msn_sent_q && msn_covered_q);
     in_order = counts && !lost_q;
-    misshapen = !kinds_match_q || late_i.hint.op.ends != segment_i.is_last ||
-        !segment_i.payload_fits;
+    unasked = heard_q && in_window_q && is_data_q && !reached_q;  // data for a SEND or a WRITE
+    malformed = !kinds_match_q || late_i.hint.op.ends != segment_i.is_last || refuses_q;
+    misshapen = malformed || !segment_i.payload_fits;
     refused = faults_i.broken_list || faults_i.wrong_sum || faults_i.key;
 
     hearing_o.refetch = in_order && is_data_q && !has_wqe_q;
-    hearing_o.ignored = late_response_q && !counts || hearing_o.refetch;
-    hearing_o.is_ack = late_response_q && late_ack_q;
+    hearing_o.ignored = late_response_q && !counts && !unasked || hearing_o.refetch;
+    hearing_o.grants = in_order && grants_q;
+    hearing_o.credits = spare_q[$bits(tally_t)] ? '0 : tally_t'(spare_q);
     hearing_o.delivers = in_order && is_data_q && has_wqe_q && !misshapen && !refused;
     hearing_o.progress = counts && !hearing_o.refetch && (retires_q || moves_una_q && !lost_q);
     hearing_o.overtakes = hearing_o.progress &&
         (lost_q ? read_overtakes_q : overtakes_q && !(is_data_q && (misshapen || refused)));
-    hearing_o.retries = counts && (lost_q || is_sequence_q);
+    hearing_o.lost = counts && lost_q;
+    hearing_o.is_sequence_nak = in_order && is_sequence_q;
     hearing_o.is_rnr = in_order && is_rnr_q;
-    hearing_o.fails = in_order && (is_fatal_q || is_data_q && has_wqe_q && (misshapen || refused));
+    hearing_o.fails = unasked ||
+        in_order && (is_fatal_q || is_data_q && has_wqe_q && (misshapen || refused));
     hearing_o.caught_up = caught_up_q;
     hearing_o.all_done = all_done_q && !lost_q && !hearing_o.ignored;
     hearing_o.signalled = signalled_q || advance_o.passes && late_i.wqe.signalled;
@@ -147,10 +165,12 @@ module ib_response_rule
       NAK_ACCESS[1:0]: hearing_o.status = STATUS_REMOTE_ACCESS;
       default: hearing_o.status = STATUS_REMOTE_OPERATION;
     endcase
-    if (late_i.dynamic.is_rd && late_i.packet.fields.syndrome[2]) begin
-      hearing_o.status = STATUS_REMOTE_INVALID_RD_REQUEST;
+    if (late_i.packet.fields.syndrome[2]) hearing_o.status = STATUS_REMOTE_INVALID_RD_REQUEST;
+    if (is_data_q) begin
+      hearing_o.status = !reached_q ? STATUS_BAD_RESPONSE :
+          late_i.wqe.reserved == UNREADABLE ? STATUS_LOCAL_QP_OPERATION :
+          malformed ? STATUS_BAD_RESPONSE :
+          misshapen ? STATUS_LOCAL_LENGTH : STATUS_LOCAL_PROTECTION;
     end
-    if (is_data_q) hearing_o.status = misshapen ? STATUS_BAD_RESPONSE : STATUS_LOCAL_PROTECTION;
-    if (is_data_q && late_i.wqe.reserved == UNREADABLE) hearing_o.status = STATUS_LOCAL_QP_OPERATION;
   end
 endmodule

@@ -6,15 +6,17 @@ module ib_send_rule
 ) (
   input  logic       clk_i,
 
+  // The early stage.
   input  step_t      early_i,
-  input  requester_t context_i,
+  input  requester_t context_i,  // of early_i's queue pair
 
+  // The late stage.
   input  step_t      late_i,
-  input  psn_t       psn_i,
-  input  segment_t   segment_i,
-  input  faults_t    faults_i,
-  output sending_t   sending_o,
-  output emit_t      emit_o
+  input  psn_t       psn_i,      // the context's next_psn
+  input  segment_t   segment_i,  // where that PSN lies in the WQE's message
+  input  faults_t    faults_i,   // of the WQE's list
+  output sending_t   sending_o,  // the verdict
+  output emit_t      emit_o      // the request packet, if one is sent
 );
   function automatic logic offers(logic [2:0] service, logic [3:0] work);
     case (service)
@@ -62,7 +64,7 @@ module ib_send_rule
   wqe_t wqe;
   tally_t in_flight;
   psn_t unacknowledged;
-  logic is_read, connects, has_no_peer, runs, one_at_a_time, unused;
+  logic is_read, connects, has_no_peer, runs, one_at_a_time, lacks_credit, unused;
 
   assign wqe = early_i.wqe;
   assign is_read = is_read_work(wqe.work);
@@ -71,12 +73,14 @@ module ib_send_rule
   assign runs = early_i.state inside {QP_RTS, QP_SQD};
   assign one_at_a_time = early_i.dynamic.on &&
       (early_i.dynamic.is_rd || !early_i.dynamic.open || early_i.dynamic.closing || connects);
+  assign lacks_credit = context_i.credits == '0 && !context_i.ignores_credits;
   assign in_flight = tally_t'(context_i.sent - context_i.done);
   assign unacknowledged = context_i.next_psn - context_i.una;
   assign unused = ^{early_i, late_i, context_i, wqe, segment_i, faults_i};
 
   logic live_q, is_new_q, is_oldest_q, is_read_q, flushing_q, halted_q, seeking_q;
   logic full_q, must_follow_q, reading_q, starved_q, bad_work_q, bad_length_q, turn_ends_q;
+  logic was_limited_q, may_limit_q;
 
   always_ff @(posedge clk_i) begin
     live_q <= early_i.source.send && early_i.job.epoch == context_i.epoch &&
@@ -87,19 +91,23 @@ module ib_send_rule
     flushing_q <= early_i.place.fetched &&
         (early_i.state inside {QP_SQE, QP_ERROR} || runs && has_no_peer && !connects);
     seeking_q <= early_i.place.fetched && runs && has_no_peer && connects;
+    // A limited SEND has sent no packet or one, so one bit of the PSN tells which.
     halted_q <= !runs || context_i.rnr_wait || !early_i.place.fetched || has_no_peer ||
-        early_i.pacing.held;
+        early_i.pacing.held || context_i.limited && context_i.next_psn[0] != context_i.next_first[0];
+    was_limited_q <= context_i.limited;
+    may_limit_q <= lacks_credit && early_i.setup.service inside {SERVICE_RC, SERVICE_XRC} &&
+        wqe.work inside {WORK_SEND, WORK_SEND_IMMEDIATE, WORK_SEND_INVALIDATE};
 
     full_q <= early_i.state == QP_SQD || in_flight >> $clog2(WINDOW) != '0;
     must_follow_q <= tally_t'(context_i.sent) != tally_t'(context_i.done) &&
         (unacknowledged >> 22 != '0 || one_at_a_time);
     reading_q <= context_i.reads != '0 && (wqe.fence ||
         is_read && (context_i.reads >= early_i.setup.max_reads || context_i.reads == 5'(READS)));
-    starved_q <= in_flight != '0 && needs_receive(wqe.work) && in_flight >= context_i.credits;
+    starved_q <= in_flight != '0 && needs_receive(wqe.work) && lacks_credit;
 
     bad_work_q <= (connects ? early_i.dynamic.open || wqe.length != '0 :
         !offers(early_i.setup.service, wqe.work)) ||
-        is_read && (wqe.is_inline || early_i.setup.max_reads == '0) ||
+        is_read && wqe.is_inline ||
         wqe.is_inline && wqe.length > (32'd64 << early_i.place.log_blocks) - INLINE_OFFSET;
     bad_length_q <= is_atomic_work(wqe.work) && wqe.length != 8 ||
         early_i.setup.service == SERVICE_UD && wqe.length > 32'(mtu_bytes(early_i.setup.mtu));
@@ -137,6 +145,8 @@ module ib_send_rule
         (!seeking_q || strays || sending_o.skips);
     sending_o.ends = sending_o.sends && is_last;
     sending_o.is_read = is_read_q;
+    sending_o.uses_credit = needs_receive(late_i.wqe.work);
+    sending_o.limited = is_new_q ? may_limit_q && !is_last : was_limited_q;
     sending_o.is_oldest = is_oldest_q;
     sending_o.status = flushing_q ? STATUS_FLUSHED : bad_work ? STATUS_LOCAL_QP_OPERATION :
         bad_length ? STATUS_LOCAL_LENGTH : faults_i.key ? STATUS_LOCAL_PROTECTION : STATUS_SUCCESS;
@@ -153,7 +163,8 @@ module ib_send_rule
     end
     emit_o.has_payload = !is_read_q;
     emit_o.solicited = late_i.wqe.solicited && is_last && needs_receive(late_i.wqe.work);
-    emit_o.ack_request = is_reliable(late_i.setup.service) && (is_last || &psn_i[2:0]);
+    emit_o.ack_request = is_reliable(late_i.setup.service) &&
+        (is_last || &psn_i[2:0] || sending_o.limited);
     emit_o.after_writes = late_i.wqe.fence;
     emit_o.psn = psn_i;
   end
