@@ -184,7 +184,8 @@ module ib_requester
     stops_timer = progress || retries || wakes || halts || resets_q || service_i.frees;
     first_psn = late_i.dynamic.is_rd ? late_i.dynamic.lease.psn : was.high;
     restarts = rewinds || halts || modified_i || sending.yields || sending.parks ||
-        was.parked && ((progress || hearing.grants) && few_reads_q || late_i.pacing.resumes || wakes);
+        was.parked && ((progress || hearing.grants) && few_reads_q ||
+        late_i.pacing.resumes || wakes);
     next_psn = sending.is_read ? end_mark.psn : was.next_psn + 1'b1;
 
     now = was;

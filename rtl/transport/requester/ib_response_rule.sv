@@ -136,7 +136,8 @@ module ib_response_rule
   logic counts, in_order, unasked, malformed, misshapen, refused;
 
   always_comb begin
-    counts = heard_q && (in_window_q || repeats_ack_q) && (reached_q || msn_sent_q && msn_covered_q);
+    counts = heard_q && (in_window_q || repeats_ack_q) &&
+        (reached_q || msn_sent_q && msn_covered_q);
     in_order = counts && !lost_q;
     unasked = heard_q && in_window_q && is_data_q && !reached_q;  // data for a SEND or a WRITE
     malformed = !kinds_match_q || late_i.hint.op.ends != segment_i.is_last || refuses_q;

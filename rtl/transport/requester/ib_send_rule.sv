@@ -93,7 +93,8 @@ module ib_send_rule
     seeking_q <= early_i.place.fetched && runs && has_no_peer && connects;
     // A limited SEND has sent no packet or one, so one bit of the PSN tells which.
     halted_q <= !runs || context_i.rnr_wait || !early_i.place.fetched || has_no_peer ||
-        early_i.pacing.held || context_i.limited && context_i.next_psn[0] != context_i.next_first[0];
+        early_i.pacing.held ||
+        context_i.limited && context_i.next_psn[0] != context_i.next_first[0];
     was_limited_q <= context_i.limited;
     may_limit_q <= lacks_credit && early_i.setup.service inside {SERVICE_RC, SERVICE_XRC} &&
         wqe.work inside {WORK_SEND, WORK_SEND_IMMEDIATE, WORK_SEND_INVALIDATE};
