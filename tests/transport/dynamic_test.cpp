@@ -293,6 +293,13 @@ TEST_P(Rd, QueuePairsTakeTurnsWithOneSequenceOfPsns) {
   EXPECT_EQ(b.read(7 * 1024, 300), a.read(0, 300));
 }
 
+TEST_P(Rd, O9_72_AnAckHasZeroInItsCreditField) {
+  for (const int id : {7, 8, 9}) receive(b, receiver, id);
+  send(first, {.id = 1});
+  send(first, {.id = 2, .opcode = SendOpcode::read});
+  EXPECT_THAT(said(b), ElementsAre("Acknowledge 0 0 1", "RDMA READ Response Only 1 0 2"));
+}
+
 TEST_P(Rd, ARefusedMessageStopsOnlyItsSenderAndTheNextResynchronises) {
   const host::Qpn stranger = make_qp(1, b.driver.allocate_pd());
   const std::pair<host::SendRequest, Status> faults[] = {

@@ -132,6 +132,21 @@ TEST_P(MemoryErrors, AReadThatTheResponderCannotServeGetsANak) {
   EXPECT_EQ(a.read(kBad + 256, kBytes - 256), before);
 }
 
+TEST_P(MemoryErrors, C9_115_ARepeatedReadThatCannotBeServedGetsNoNak) {
+  cut_wire();
+  const host::Qpn qp = connect()[1];
+  const link::Headers read =
+      headers_to(1, qp, Operation::read_request, 0, {.reth = {b.buffer + kBad, b.key, kBytes}});
+  deliver(1, read);
+  EXPECT_EQ(said(b).size(), 3);
+  spoil(b);
+  deliver(1, read);
+  EXPECT_THAT(said(b), Each(testing::AnyOf("RDMA READ Response First 0 0 1",
+                                           "RDMA READ Response Last 2 0 1")));
+  EXPECT_THAT(events(b), IsEmpty());
+  EXPECT_EQ(b.driver.query_qp(qp).state, QpState::rts);
+}
+
 TEST_P(MemoryErrors, AReadThatDoesNotLandFailsEvenIfItIsNotSignalled) {
   const Pair qps = connect(QpType::rc, kQuickRetries);
   spoil(a, Refusing::writes);

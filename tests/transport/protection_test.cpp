@@ -39,7 +39,6 @@ TEST_P(Protection, EachRemoteViolationGivesItsNakAndStatusAndTouchesNothing) {
       {read, first, 1001, good},
       {fetch_add, first, 8, without(host::kRemoteAtomic)},
       {compare_swap, first + 1000, 8, good},
-      {send_invalidate, first, 8, good},
       {fetch_add, first + 4, 8, good, true},
       {write, first, 8, good, true, host::kRemoteRead},
       {read, first, 8, good, true, host::kRemoteWrite},
@@ -52,7 +51,6 @@ TEST_P(Protection, EachRemoteViolationGivesItsNakAndStatusAndTouchesNothing) {
     post(qps,
          {.id = 1,
           .opcode = bad.opcode,
-          .immediate = bad.key,
           .remote_address = bad.address,
           .remote_key = bad.key,
           .swap_add = 1},
@@ -60,9 +58,9 @@ TEST_P(Protection, EachRemoteViolationGivesItsNakAndStatusAndTouchesNothing) {
     EXPECT_EQ(await(a).status,
               bad.invalid ? Status::remote_invalid_request : Status::remote_access_error);
     EXPECT_THAT(said(b), ElementsAre(bad.invalid ? "Acknowledge 0 61 0" : "Acknowledge 0 62 0"));
-    EXPECT_THAT(events(b), ElementsAre(host::Event{bad.invalid ? EventType::qp_invalid_request
-                                                               : EventType::qp_access_error,
-                                                   qps[1]}));
+    const EventType event = bad.qp_access == host::kAllAccess ? EventType::qp_access_error
+                                                              : EventType::qp_invalid_request;
+    EXPECT_THAT(events(b), ElementsAre(host::Event{event, qps[1]}));
     EXPECT_EQ(await(b).status, Status::flushed);
   }
   EXPECT_EQ(a.read(), before_a);
@@ -167,7 +165,8 @@ TEST_P(Protection, AnXrcSenderReachesOnlyTheSharedQueuesOfItsDomain) {
   for (const host::Srqn srq : queues) {
     const Pair qps = join({create(0, {QpType::xrc_send}), create(1, {QpType::xrc_receive, ours})});
     post(qps, {.opcode = SendOpcode::read, .remote_srq = srq}, 8);
-    EXPECT_EQ(await(a).status, srq == queues[0] ? Status::success : Status::remote_invalid_request);
+    EXPECT_EQ(await(a).status,
+              srq == queues[0] ? Status::success : Status::remote_invalid_rd_request);
   }
 }
 

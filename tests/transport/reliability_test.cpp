@@ -92,8 +92,10 @@ TEST_P(Responder, PacketsOutOfOrderOrOfTheWrongSizeAreInvalidRequests) {
     int psn = 0;
     for (const auto& [operation, payload] : packets) request(operation, psn++, payload, writes_600);
     EXPECT_EQ(said(b).back(), "Acknowledge " + std::to_string(psn - 1) + " 61 0");
-    EXPECT_THAT(events(b), ElementsAre(host::Event{EventType::qp_invalid_request, qps[1]}));
-    EXPECT_THAT(outcomes(b), ElementsAre(Outcome{1, Status::flushed}));
+    // The cause is told once: by the receive if the request uses one, and otherwise by an event.
+    const std::vector<Outcome> done = outcomes(b);
+    ASSERT_THAT(done, SizeIs(1));
+    EXPECT_EQ(done[0].second, events(b).empty() ? Status::remote_invalid_request : Status::flushed);
   }
 }
 

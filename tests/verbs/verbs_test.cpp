@@ -92,6 +92,22 @@ TEST(Verbs, MemoryIsReachedOnlyThroughAValidKey) {
   }
 }
 
+TEST(Verbs, ARegionOfNoBytesReachesNothingAndDisturbsNoOther) {
+  if (!inside_a_run()) return;
+  End a(0);
+  End b(1);
+  connect(a, b);
+  ibv_mr* at_null = ibv_reg_mr(b.pd, nullptr, 0, kAllRights);
+  ASSERT_NE(at_null, nullptr);
+  a.peer.key = ibv_reg_mr(b.pd, b.memory.data(), kBytes, kAllRights)->rkey;
+  EXPECT_EQ(ibv_dereg_mr(at_null), 0);
+  EXPECT_EQ(a.run(IBV_WR_RDMA_WRITE, 0, 0, 8), IBV_WC_SUCCESS);
+  const ibv_mr* empty = ibv_reg_mr(b.pd, b.memory.data(), 0, kAllRights);
+  ASSERT_NE(empty, nullptr);
+  a.peer.key = empty->rkey;
+  EXPECT_EQ(a.run(IBV_WR_RDMA_WRITE, 0, 0, 1), IBV_WC_REM_ACCESS_ERR);
+}
+
 TEST(Verbs, RandomReadsAndWritesLeaveWhatCopiesInOrderWould) {
   if (!inside_a_run()) return;
   End a(0);

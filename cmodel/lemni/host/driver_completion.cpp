@@ -15,7 +15,9 @@ const char* name(Status status) {
     case Status::local_qp_operation_error: return "local QP operation error";
     case Status::local_protection_error: return "local protection error";
     case Status::flushed: return "flushed";
+    case Status::memory_management_error: return "memory management operation error";
     case Status::bad_response: return "bad response";
+    case Status::local_access_error: return "local access error";
     case Status::remote_invalid_request: return "remote invalid request";
     case Status::remote_access_error: return "remote access error";
     case Status::remote_operation_error: return "remote operation error";

@@ -31,6 +31,9 @@ void check_attributes(const QpAttributes& a) {
   require_below("a retry count", std::max(a.retry_count, a.rnr_retry), 8);
 }
 
+/// Other adapters round their READ depth up to a power of two, so a peer told 3 may send 4.
+std::uint8_t answers_for(std::uint8_t depth) { return depth == 0 ? 0 : std::bit_ceil(depth); }
+
 /// `now`, with those of `wanted` that the step may set.
 QpAttributes after_step(QpAttributes now, const QpAttributes& wanted, QpType type) {
   using enum QpState;
@@ -227,7 +230,7 @@ bool Driver::State::try_step(QueuePair& qp, const QpAttributes& a, std::uint32_t
       .rnr_retry = a.rnr_retry,
       .min_rnr_timer = a.min_rnr_timer,
       .max_reads = a.max_reads,
-      .max_answers = a.max_dest_reads};
+      .max_answers = answers_for(a.max_dest_reads)};
   const link::Psn psn = a.state == QpState::rtr ? a.receive_psn : a.send_psn;
   const transport::QpChange change{setup, static_cast<transport::QpState>(a.state),
                                    a.state == qp.attributes.state ? evicted : psn.value};

@@ -46,7 +46,7 @@ bool modify_qp(Core& core, std::uint32_t index) {
     qp.responder.forget_responses();
     if (!qp.only_responds()) leave_peer(core, qp, false);
   } else if (qp.state == QpState::init && change.state == QpState::rtr) {
-    qp.responder.expected = psn;
+    qp.responder.expected = qp.responder.ack_end = psn;
   } else if (qp.state == QpState::rtr && change.state == QpState::rts) {
     requester.next_psn = requester.next_first = requester.una = psn;
     requester.done_first = requester.high = qp.lease.psn = psn;
@@ -85,6 +85,11 @@ bool write_entry(const Core& core, Table<Entry>& table, std::uint32_t number) {
   return table.has(number);
 }
 
+bool write_key(Core& core, std::uint32_t number) {
+  if (core.regions.keys.has(number)) core.regions.keys.change(number) = {argument<Key>(core)};
+  return core.regions.keys.has(number);
+}
+
 }  // namespace
 
 bool run_command(Core& core, Command command, std::uint32_t number) {
@@ -99,7 +104,7 @@ bool run_command(Core& core, Command command, std::uint32_t number) {
     case Command::query_rq:
       return run_rq_command(core, command, number);
     case Command::write_key:
-      return write_entry(core, core.regions.keys, number);
+      return write_key(core, number);
     case Command::write_page:
       return write_entry(core, core.regions.pages, number);
     case Command::write_path:

@@ -54,16 +54,20 @@ struct Responder {
   /// A READ or an atomic that may be asked for again.
   struct Slot {
     OperationKind kind = OperationKind::other;
-    bool pending = false;
+    bool pending = false, repeated = false;
     std::uint16_t pd = 0;
-    link::Psn psn;
-    std::uint32_t msn = 0, packets_sent = 0;
+    link::Psn first, end;  ///< The PSNs of the original request.
+    link::Psn psn;         ///< This and `range` are those of the latest repeat, if there was one.
     Sge range;
+    std::uint32_t msn = 0, packets_sent = 0;
     std::uint64_t original = 0;
   };
 
   link::Psn expected;
   std::uint32_t msn = 0, offset = 0;
+  /// What an ACK covers: `expected` and `msn` as the last request that was no read left them.
+  link::Psn ack_end;
+  std::uint32_t ack_msn = 0;
   std::optional<OperationKind> message;
   Sge write_range;
   std::optional<Held> held;
@@ -72,6 +76,10 @@ struct Responder {
   std::uint32_t accepted = 0, answered = 0, pending_slots = 0;
   std::array<Slot, kReads> slots;
 
+  void advance_ack() {
+    ack_end = expected;
+    ack_msn = msn;
+  }
   void forget_responses() {
     for (Slot& slot : slots) slot.pending = false;
     pending_slots = 0;

@@ -33,6 +33,7 @@ void take_connect(Core& core, QueuePair& qp, const link::Headers& heard) {
   clear_responder(core, qp);
   qp.responder.expected = heard.bth.psn + 1;
   qp.responder.msn = (heard.imm_dt.data + 1) % link::Psn::kModulus;
+  qp.responder.advance_ack();
   qp.binding = {Binding::Phase::open, heard.deth.src_qp, core.next_token++, origin_of(heard)};
   start_ack_timer(core, qp);
 
@@ -47,6 +48,7 @@ void take_resync(Core& core, QueuePair& qp, link::Psn psn) {
   Responder& r = qp.responder;
   r.expected = psn + 1;
   r.msn = (r.msn + 1) % link::Psn::kModulus;
+  r.advance_ack();
   r.answer = make_syndrome(Answer::ack, 0);
 }
 

@@ -46,16 +46,16 @@ bool WorkRequest::list_sums_to_length() const {
   return sum == wqe_.length;
 }
 
-const Key* Regions::find(std::uint32_t key, std::uint16_t pd) const {
-  const Key& entry = keys[key >> 8];
+const Regions::Entry* Regions::find(std::uint32_t key, std::uint16_t pd) const {
+  const Entry& entry = keys[key >> 8];
   const bool found = keys.has(key >> 8) && entry.valid && entry.tag == key % 256 && entry.pd == pd;
   return found ? &entry : nullptr;
 }
 
 bool Regions::allows(const Sge& range, std::uint16_t pd, Right right) const {
   if (range.length == 0) return true;
-  const Key* key = find(range.key, pd);
-  return key != nullptr && (right == nullptr || key->rights.*right) &&
+  const Entry* key = find(range.key, pd);
+  return key != nullptr && !key->invalidated && (right == nullptr || key->rights.*right) &&
          range.address >= key->first && range.address <= key->end &&
          range.length <= key->end - range.address;
 }

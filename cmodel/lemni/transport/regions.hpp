@@ -49,7 +49,7 @@ class Regions {
   [[nodiscard]] bool allows(const Sge& range, std::uint16_t pd, Right right) const;
   [[nodiscard]] bool allows(const WorkRequest& list, std::uint16_t pd, Right right) const;
   [[nodiscard]] bool may_invalidate(std::uint32_t key, std::uint16_t pd) const;
-  void invalidate(std::uint32_t key) { keys.change(key >> 8).valid = false; }
+  void invalidate(std::uint32_t key) { keys.change(key >> 8).invalidated = true; }
 
   /// The caller has checked the range or the list. `offset` counts from its start. False if memory
   /// refused some of the bytes.
@@ -62,11 +62,15 @@ class Regions {
   [[nodiscard]] bool write(const WorkRequest& list, std::uint32_t offset,
                            std::span<const std::uint8_t> bytes) const;
 
-  Table<Key> keys;
+  /// An invalidated key reaches no memory, but may be invalidated again.
+  struct Entry : Key {
+    bool invalidated = false;
+  };
+  Table<Entry> keys;
   Table<Page> pages;
 
  private:
-  [[nodiscard]] const Key* find(std::uint32_t key, std::uint16_t pd) const;
+  [[nodiscard]] const Entry* find(std::uint32_t key, std::uint16_t pd) const;
   template <class Bytes, class Move>
   bool translate(const Sge& range, std::uint32_t offset, Bytes bytes, Move move) const;
 

@@ -18,21 +18,27 @@ void make_pending(Responder& r, Responder::Slot& slot) {
 void take_duplicate(QueuePair& qp, const link::Headers& h) {
   Responder& r = qp.responder;
   const OperationKind kind = shape_of(h.bth.opcode).kind;
-  const bool reads = kind == OperationKind::read && h.reth.dma_len <= kMaxMessageBytes;
+  const bool reads = kind == OperationKind::read;
   if (!reads && kind != OperationKind::atomic) {
     r.answer = r.answer.value_or(kAck);
     return;
   }
   for (std::uint32_t age = 1; age <= kReads; ++age) {
     Responder::Slot& slot = r.slots[(r.accepted - age) % kReads];
-    if (slot.kind != kind ||
-        distance(slot.psn, h.bth.psn) >= packets_of(slot.range.length, qp.mtu()))
+    if (slot.kind != kind || distance(slot.first, h.bth.psn) >= distance(slot.first, slot.end))
       continue;
-    slot.psn = h.bth.psn;
-    if (reads) slot.range = {h.reth.va, h.reth.dma_len, h.reth.r_key};
+    if (reads) {
+      if (packets_of(h.reth.dma_len, qp.mtu()) > distance(h.bth.psn, slot.end)) return;
+      slot.psn = h.bth.psn;
+      slot.range = {h.reth.va, h.reth.dma_len, h.reth.r_key};
+      slot.repeated = true;
+    }
     return make_pending(r, slot);
   }
 }
+
+/// Why a request is refused, in the order of the checks.
+enum class Violation : std::uint8_t { rd_destination, opcode, xrc, malformed, key };
 
 /// A request that is in sequence.
 class Request {
@@ -41,18 +47,13 @@ class Request {
       : core_(core), qp_(qp), r_(qp.responder), h_(packet.headers), packet_(packet) {}
 
   void take(std::span<const std::uint8_t> grh) {
-    const QueuePair* to = is_rd_ ? rd_destination(core_, qp_, h_) : &qp_;
-    if (to == nullptr) return refuse(NakCode::invalid_rd_request, core_.notice.request_error);
-    if (!is_valid(to->setup.rights))
-      return refuse(NakCode::invalid_request, core_.notice.request_error);
-    if (!has_access()) return refuse(NakCode::remote_access, core_.notice.access_error);
-    const bool receives = kind_ == OperationKind::send || packet_.present.has(link::Header::imm_dt);
-    if (receives && !hold_wqe()) return not_ready();
+    if (const auto violation = check()) return refuse(*violation);
+    note_established();
+    if (receives_ && !hold_wqe()) return not_ready();
     if (kind_ == OperationKind::send && !scatter(grh)) return;
     if (kind_ == OperationKind::write && !core_.regions.write(range_, offset_, packet_.payload))
-      return refuse(NakCode::remote_operation, core_.notice.access_error);
-    if (kind_ == OperationKind::atomic && !run_atomic())
-      return refuse(NakCode::remote_operation, core_.notice.access_error);
+      return fail_target();
+    if (kind_ == OperationKind::atomic && !run_atomic()) return fail_target();
 
     r_.expected = h_.bth.psn + static_cast<std::int32_t>(kind_ == OperationKind::read
                                                              ? packets_of(range_.length, qp_.mtu())
@@ -62,17 +63,17 @@ class Request {
     r_.write_range = range_;
     if (shape_.last) {
       r_.msn = (r_.msn + 1) % link::Psn::kModulus;
-      if (packet_.present.has(link::Header::ieth)) core_.regions.invalidate(h_.ieth.r_key);
-      if (receives) complete(!grh.empty());
+      if (receives_) finish_receive(!grh.empty());
     }
     if (!qp_.is_reliable()) return;
     r_.nak_sent = false;
     if (!shape_.has_payload()) {
       fill_slot();
       r_.answer.reset();
-    } else if (h_.bth.ack_req || r_.answer) {
-      r_.answer = kAck;
+      return;
     }
+    r_.advance_ack();
+    if (h_.bth.ack_req || r_.answer) r_.answer = kAck;
   }
 
  private:
@@ -87,15 +88,26 @@ class Request {
     return shape_.first ? Sge{h_.reth.va, h_.reth.dma_len, h_.reth.r_key} : r_.write_range;
   }
 
-  [[nodiscard]] bool is_valid(const Rights& rights) const {
+  [[nodiscard]] std::optional<Violation> check() {
+    const QueuePair* to = is_rd_ ? rd_destination(core_, qp_, h_) : &qp_;
+    if (to == nullptr) return Violation::rd_destination;
+    if (!has_valid_opcode(to->setup.rights)) return Violation::opcode;
+    const bool keeps_queue = !names_queue_ || !r_.held || r_.held->queue == queue_;
+    if (is_xrc_ && !(keeps_queue && names_valid_srq())) return Violation::xrc;
+    if (!keeps_queue || !has_valid_lengths() ||
+        (kind_ == OperationKind::atomic && range_.address % 8 != 0) ||
+        (!shape_.has_payload() && r_.accepted - r_.answered >= qp_.setup.max_answers)) {
+      return Violation::malformed;
+    }
+    if (!core_.regions.allows(range_, pd_, right())) return Violation::key;
+    return std::nullopt;
+  }
+
+  [[nodiscard]] bool has_valid_opcode(const Rights& rights) const {
     if (!link::is_defined(h_.bth.opcode)) return false;
     const bool in_order = shape_.first ? !r_.message || !qp_.is_reliable()
                                        : r_.message == kind_ && h_.bth.psn == r_.expected;
-    return in_order && has_valid_lengths() && (kind_ == OperationKind::send || rights.*right()) &&
-           (kind_ != OperationKind::atomic || range_.address % 8 == 0) &&
-           (shape_.has_payload() || r_.accepted - r_.answered < qp_.setup.max_answers) &&
-           (!is_xrc_ || names_valid_srq()) &&
-           (!names_queue_ || !r_.held || r_.held->queue == queue_);
+    return in_order && (kind_ == OperationKind::send || rights.*right());
   }
 
   [[nodiscard]] bool has_valid_lengths() const {
@@ -113,16 +125,37 @@ class Request {
            srq.xrc_domain == qp_.setup.pd;
   }
 
-  [[nodiscard]] bool has_access() const {
-    if (kind_ != OperationKind::send) return core_.regions.allows(range_, pd_, right());
-    return !packet_.present.has(link::Header::ieth) ||
-           core_.regions.may_invalidate(h_.ieth.r_key, pd_);
+  void note_established() {
+    if (qp_.state != QpState::rtr || is_datagram_ || qp_.is_dynamic() || r_.told_established)
+      return;
+    r_.told_established = core_.notice.established = true;
   }
 
-  void refuse(NakCode code, bool& notice) {
+  /// The receive that the request uses tells the program why. If there is none, a notice does.
+  void refuse(Violation violation) {
+    using enum Violation;
     if (!qp_.is_reliable()) return r_.message.reset();
-    r_.answer = make_syndrome(Answer::nak, code);
-    notice = !qp_.is_dynamic();
+    const bool wrong_queue = violation == rd_destination || violation == xrc;
+    r_.answer = make_syndrome(Answer::nak, wrong_queue        ? NakCode::invalid_rd_request
+                                           : violation == key ? NakCode::remote_access
+                                                              : NakCode::invalid_request);
+    if (qp_.is_dynamic()) return stop();
+    const bool is_access_error = violation == malformed || violation == key;
+    if (r_.held || (is_access_error && receives_ && hold_wqe())) {
+      complete_held(
+          core_, qp_,
+          {.status = violation == key ? Status::local_access : Status::remote_invalid_request});
+    } else {
+      (is_access_error ? core_.notice.access_error : core_.notice.request_error) = true;
+    }
+    stop();
+  }
+
+  /// Memory has refused a WRITE or an atomic.
+  void fail_target() {
+    if (!qp_.is_reliable()) return r_.message.reset();
+    r_.answer = make_syndrome(Answer::nak, NakCode::remote_operation);
+    core_.notice.access_error = !qp_.is_dynamic();
     stop();
   }
 
@@ -158,7 +191,8 @@ class Request {
     if (!queue.ring.enabled) return fail(Status::local_qp_operation);
     const WorkRequest wqe(core_.memory, queue.ring, r_.held->index);
     if (!wqe.list_fits() || !wqe.list_sums_to_length()) return fail(Status::local_qp_operation);
-    if (!core_.regions.allows(wqe, queue.pd, &Rights::local_write))
+    const bool stores = bytes_ != 0 || (is_datagram_ && !grh.empty());
+    if (stores && !core_.regions.allows(wqe, queue.pd, &Rights::local_write))
       return fail(Status::local_protection);
     if (std::uint64_t{offset_} + bytes_ > wqe->length) return fail(Status::local_length);
     if (is_datagram_ && !core_.regions.write(wqe, 0, grh)) return fail(Status::local_protection);
@@ -167,13 +201,30 @@ class Request {
 
   bool fail(Status status) {
     const bool too_long = status == Status::local_length;
-    complete_held(core_, qp_, {.status = status});
+    const bool goes_on = too_long && !qp_.is_reliable();
+    const bool keeps_wqe = goes_on && !is_datagram_ && !qp_.setup.uses_srq;
+    if (!keeps_wqe) complete_held(core_, qp_, {.status = status});
     if (qp_.is_reliable()) {
       r_.answer = make_syndrome(Answer::nak,
                                 too_long ? NakCode::invalid_request : NakCode::remote_operation);
     }
-    if (!(too_long && is_datagram_)) stop();
+    if (goes_on) {
+      r_.message.reset();
+    } else {
+      stop();
+    }
     return false;
+  }
+
+  /// An IETH is no part of the transport's checks, so the sender never hears of a bad one.
+  void finish_receive(bool has_grh) {
+    if (!packet_.present.has(link::Header::ieth)) return complete(has_grh);
+    if (core_.regions.may_invalidate(h_.ieth.r_key, pd_)) {
+      core_.regions.invalidate(h_.ieth.r_key);
+      return complete(has_grh);
+    }
+    complete_held(core_, qp_, {.status = Status::memory_management});
+    if (!qp_.is_dynamic()) core_.enter_error(qp_);
   }
 
   void complete(bool has_grh) {
@@ -197,7 +248,15 @@ class Request {
 
   void fill_slot() {
     Responder::Slot& slot = r_.slots[r_.accepted++ % kReads];
-    slot = {kind_, slot.pending, pd_, h_.bth.psn, r_.msn, 0, range_, original_};
+    slot = {.kind = kind_,
+            .pending = slot.pending,
+            .pd = pd_,
+            .first = h_.bth.psn,
+            .end = r_.expected,
+            .psn = h_.bth.psn,
+            .range = range_,
+            .msn = r_.msn,
+            .original = original_};
     make_pending(r_, slot);
   }
 
@@ -219,6 +278,7 @@ class Request {
   const link::Packet& packet_;
   const OperationShape shape_ = shape_of(h_.bth.opcode);
   const OperationKind kind_ = shape_.kind;
+  const bool receives_ = kind_ == OperationKind::send || packet_.present.has(link::Header::imm_dt);
   const bool is_xrc_ = qp_.setup.type == QpType::xrc, is_datagram_ = qp_.setup.type == QpType::ud;
   const bool is_rd_ = qp_.setup.type == QpType::rd, names_queue_ = is_xrc_ || is_rd_;
   const std::uint32_t bytes_ = packet_.payload.size();
@@ -247,10 +307,6 @@ bool skip_stale(Core& core, std::uint32_t queue) {
 void take_request(Core& core, QueuePair& qp, const link::Packet& packet,
                   std::span<const std::uint8_t> grh) {
   Responder& r = qp.responder;
-  if (qp.state == QpState::rtr && qp.setup.type != QpType::ud && !qp.is_dynamic() &&
-      !r.told_established) {
-    r.told_established = core.notice.established = true;
-  }
   const std::int32_t ahead = qp.is_reliable() ? packet.headers.bth.psn - r.expected : 0;
   if (ahead == 0) {
     Request(core, qp, packet).take(grh);

@@ -8,6 +8,7 @@ namespace lemni::transport {
 namespace {
 
 std::uint8_t ack_syndrome(const Core& core, const QueuePair& qp) {
+  if (qp.setup.type == QpType::rd) return make_syndrome(Answer::ack, 0);
   if (!qp.has_own_receives()) return make_syndrome(Answer::ack, kNoCreditsGiven);
   const std::uint32_t waiting = core.receive_queues[qp.index].waiting();
   unsigned code = 0;
@@ -26,7 +27,7 @@ std::span<std::uint8_t> emit_response(Core& core, const QueuePair& qp, const Pat
   return core.emit(h, bytes);
 }
 
-void answer_slot(Core& core, QueuePair& qp, const Path& path) {
+Step answer_slot(Core& core, QueuePair& qp, const Path& path) {
   using enum link::Operation;
   Responder& r = qp.responder;
   std::uint32_t number = r.accepted % kReads;
@@ -36,7 +37,7 @@ void answer_slot(Core& core, QueuePair& qp, const Path& path) {
   const link::Aeth ack{ack_syndrome(core, qp), slot.msn};
   const std::uint32_t offset = std::min(slot.packets_sent * qp.mtu(), slot.range.length);
   const bool first = slot.packets_sent == 0;
-  bool last = slot.range.length - offset <= qp.mtu();
+  const bool last = slot.range.length - offset <= qp.mtu();
 
   std::optional<NakCode> refusal;
   if (slot.kind == OperationKind::atomic) {
@@ -50,23 +51,26 @@ void answer_slot(Core& core, QueuePair& qp, const Path& path) {
   } else {
     refusal = NakCode::remote_access;
   }
-  if (refusal) {
+  // The requester may have had its answer long ago, and the region may rightly be gone.
+  const bool is_silent = refusal && slot.repeated;
+  if (refusal && !is_silent) {
     emit_response(core, qp, path, acknowledge, psn,
                   {make_syndrome(Answer::nak, *refusal), slot.msn});
-    last = true;
-    // A stale duplicate can cause this, so a shared context drops only the one READ.
+    // A DC or RD context has other peers to serve, so it ends only this READ.
     if (!qp.is_dynamic()) {
       r.forget_responses();
       core.notice.access_error = true;
       if (qp.state != QpState::error) core.enter_error(qp);
-      return;
+      return Step::packet;
     }
   }
   ++slot.packets_sent;
-  if (!last) return;
-  slot.pending = false;
-  --r.pending_slots;
-  if (number == r.answered % kReads && r.answered != r.accepted) ++r.answered;
+  if (last || refusal) {
+    slot.pending = false;
+    --r.pending_slots;
+    if (number == r.answered % kReads && r.answered != r.accepted) ++r.answered;
+  }
+  return is_silent ? Step::quiet : Step::packet;
 }
 
 Step flush_receives(Core& core, QueuePair& qp) {
@@ -96,13 +100,13 @@ Step send_response(Core& core, QueuePair& qp, std::uint32_t open) {
   const Path path = core.path_of(qp);
   if (!core.is_open(qp, path, open)) return Step::blocked;
   if (qp.setup.type == QpType::dc && qp.listens()) start_ack_timer(core, qp);
-  if (r.pending_slots != 0) {
-    answer_slot(core, qp, path);
-  } else if (r.answer) {
-    const bool is_ack = answer_of(*r.answer) == Answer::ack;
-    emit_response(core, qp, path, link::Operation::acknowledge, r.expected + (is_ack ? -1 : 0),
-                  {is_ack ? ack_syndrome(core, qp) : *r.answer, r.msn});
-    r.answer.reset();
+  if (r.pending_slots != 0) return answer_slot(core, qp, path);
+  const std::uint8_t syndrome = std::exchange(r.answer, std::nullopt).value_or(0);
+  if (answer_of(syndrome) == Answer::ack) {
+    emit_response(core, qp, path, link::Operation::acknowledge, r.ack_end + -1,
+                  {ack_syndrome(core, qp), r.ack_msn});
+  } else {
+    emit_response(core, qp, path, link::Operation::acknowledge, r.expected, {syndrome, r.msn});
   }
   return Step::packet;
 }

@@ -27,7 +27,7 @@ bool is_usable(void* address, std::size_t length, bool written) {
   const std::size_t offset = reinterpret_cast<std::uintptr_t>(address) % getpagesize();
   const int advice = written ? MADV_POPULATE_WRITE : MADV_POPULATE_READ;
   const bool kernel_knows = madvise(nullptr, 0, advice) == 0;
-  return !kernel_knows ||
+  return length == 0 || !kernel_knows ||
          madvise(static_cast<char*>(address) - offset, offset + length, advice) == 0;
 }
 
@@ -39,7 +39,7 @@ int register_region(ibv_pd* pd, void* address, std::size_t length, std::uint64_t
       unsigned{IBV_ACCESS_OPTIONAL_RANGE} | IBV_ACCESS_HUGETLB | IBV_ACCESS_MW_BIND;
   Context& context = context_of(pd->context);
   if ((access & IBV_ACCESS_ON_DEMAND) != 0) return EOPNOTSUPP;
-  if ((access & ~(kRights | kHints | IBV_ACCESS_ZERO_BASED)) != 0 || length == 0) return EINVAL;
+  if ((access & ~(kRights | kHints | IBV_ACCESS_ZERO_BASED)) != 0) return EINVAL;
   if (getpid() != context.process) return EACCES;
   if (!is_usable(address, length, (access & IBV_ACCESS_LOCAL_WRITE) != 0)) return EFAULT;
   if ((access & IBV_ACCESS_ZERO_BASED) != 0) iova = 0;

@@ -68,8 +68,10 @@ void Region::set(const std::shared_ptr<DomainUse>& domain, Process process,
   Device& device = domain->domain->device;
   std::vector<std::uint64_t> pages((offset + request.length + host::kPageBytes - 1) /
                                    host::kPageBytes);
+  // An empty region takes a page of the bus too, or it would share its place with the next.
+  const std::uint64_t bus_bytes = std::max<std::uint64_t>(pages.size(), 1) * host::kPageBytes;
   const std::uint64_t place =
-      device.memory.map(process, request.address - offset, pages.size() * host::kPageBytes,
+      device.memory.map(process, request.address - offset, bus_bytes,
                         (request.access & (host::kRemoteRead | host::kRemoteAtomic)) != 0);
   for (std::size_t page = 0; page < pages.size(); ++page)
     pages[page] = place + page * host::kPageBytes;

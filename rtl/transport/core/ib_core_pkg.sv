@@ -295,6 +295,7 @@ package ib_core_pkg;
     logic       solicited;
     logic       ack_request;
     logic       after_writes;
+    logic       is_repeat;  // of a READ response
     psn_t       psn;
     logic [6:0] syndrome;
     psn_t       msn;

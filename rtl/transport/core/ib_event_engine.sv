@@ -97,7 +97,7 @@ module ib_event_engine
     .wrong_p_key_o(wrong_p_key), .wrong_q_key_o(wrong_q_key), .modified_o(modified),
     .draining_o(draining), .send_fails_i(send_fails),
     .fails_i(requester_fails || responder_fails || late.source.failure),
-    .requested_i(verdict.arrives), .all_done_i(all_done), .enters_error_o(enters_error),
+    .requested_i(verdict.is_valid), .all_done_i(all_done), .enters_error_o(enters_error),
     .established_o(notice.established), .drained_o(notice.sq_drained)
   );
 
@@ -138,15 +138,19 @@ module ib_event_engine
     .is_ieth_i(is_ieth), .commits_i(commits), .key_fault_o(faults.key), .ieth_fault_o(faults.ieth),
     .paged_o(paged), .address_o(address), .range_o(checked_range), .pd_o(checked_pd),
     .writes_i(commanded_o && command_i == COMMAND_WRITE_KEY),
-    .invalidates_i(commits && verdict.accepted && late.hint.op.invalidate),
+    .invalidates_i(commits && verdict.accepted && late.hint.op.invalidate && !faults.ieth),
     .index_i(late.source.command ? command_number_i : late.packet.fields.immediate[23:8]),
     .key_i($bits(key_t)'(mailbox_i))
   );
 
+  logic is_responders;
+
+  assign is_responders = early.source.respond || early.source.packet && !early.hint.op.is_response;
+
   ib_segmenter u_segmenter (
     .clk_i, .mtu_i(front.setup.mtu), .length_i(length), .length_o(early_length),
     .payload_bytes_i(early.packet.fields.payload_bytes),
-    .part_i(early.source.respond ? responder_part : requester_part), .segment_o(segment)
+    .part_i(is_responders ? responder_part : requester_part), .segment_o(segment)
   );
 
   emit_t request, response;

@@ -35,7 +35,7 @@ module ib_qp_table
   output logic       draining_o,
   input  logic       fails_i,
   input  logic       send_fails_i,  // on an unreliable service
-  input  logic       requested_i,
+  input  logic       requested_i,   // a valid request with the expected PSN
   input  logic       all_done_i,
   output logic       enters_error_o,
   output logic       established_o,

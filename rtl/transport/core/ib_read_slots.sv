@@ -8,29 +8,31 @@ module ib_read_slots
 ) (
   input  logic        clk_i,
   input  logic        rst_i,
-  input  index_t      coming_qp_i,
+  input  index_t      coming_qp_i,  // of the event that is in the front stage next cycle
 
+  // The front stage.
   input  step_t       front_i,
-  input  logic        steady_i,
-  input  logic        leaves_i,
-  output logic        ready_o,
+  input  logic        steady_i,  // no earlier event can still change the slots
+  input  logic        leaves_i,  // the event moves on
+  output logic        ready_o,   // the search is over
   output slot_t       front_slot_o,
 
-  // The early stage.
+  // The early stage. For a response, part_o is the number of packets sent. For a repeated request
+  // it counts the slot's PSNs after the request's own, and so limits the request's last part.
   output psn_t        part_o,
   output logic [3:0]  early_number_o,
 
   // The late stage.
   input  index_t      qp_i,
   input  logic        commits_i,
-  input  responder_t  context_i,  // as the event leaves it
-  output logic        found_o,
-  output logic [3:0]  number_o,   // a new read's is the next in the ring
+  input  responder_t  context_i,    // as the event leaves it
+  output logic        found_o,      // the slot holds the PSN of a repeated request
+  output logic [3:0]  number_o,     // a new read's is the next in the ring
   output slot_t       slot_o,
-  output logic [63:0] original_o,
-  input  logic        fills_i,
+  output logic [63:0] original_o,   // what the slot's atomic found
+  input  logic        fills_i,      // writes the slot,
   input  slot_t       slot_i,
-  input  logic        sets_part_i,
+  input  logic        sets_part_i,  // and its number of packets sent
   input  psn_t        part_i,
 
   // An atomic's result comes later, and nothing else may happen until it has.
@@ -76,6 +78,8 @@ module ib_read_slots
   logic [1:0] phase_q;  // of looking at one slot: address, comparison, verdict
   logic [3:0] age_q, number;
   logic [63:0] original;
+  psn_t psns_left, psns_left_q, packets_sent;
+  logic responds_q;
   logic [QP_BITS+3:0] awaited_q;
 
   assign unused = ^{front_i, context_i, op};
@@ -90,9 +94,10 @@ module ib_read_slots
     ready_o = !looks || (searches_q ? searched_q : looked_q);
   end
 
+  assign psns_left = front_slot_o.last_psn - front_i.packet.fields.psn;
   assign is_match = (peek.wrapped || age_q < peek.accepted) &&
-      front_slot_o.is_atomic == op.is_atomic &&
-      front_i.packet.fields.psn - front_slot_o.psn <= front_slot_o.last_part;
+      front_slot_o.is_atomic == op.is_atomic && psns_left <= front_slot_o.last_part;
+  assign part_o = responds_q ? packets_sent : psns_left_q;
 
   always_ff @(posedge clk_i) begin
     looked_q <= 1'b1;
@@ -106,6 +111,7 @@ module ib_read_slots
     if (leaves_i || !steady_i) {looked_q, searches_q, searched_q} <= '0;
     {found_q, early_number_o, is_write_q} <= {is_match, number, op.is_write};
     {found_o, number_o, late_is_write_q} <= {found_q, early_number_o, is_write_q};
+    {responds_q, psns_left_q} <= {front_i.source.respond, psns_left};
     {slot_o, original_o} <= {front_slot_o, original};
 
     if (awaits_i) {waiting_o, awaited_q} <= {1'b1, number_o, QP_BITS'(qp_i)};
@@ -121,7 +127,7 @@ module ib_read_slots
   ib_ram #(.WIDTH(24), .DEPTH(READS * QPS)) u_parts (
     .clk_i, .write_i(sets_part_i), .write_address_i({number_o, QP_BITS'(qp_i)}),
     .write_data_i(part_i), .read_i(1'b1), .read_address_i({number, QP_BITS'(front_i.qp)}),
-    .read_data_o(part_o)
+    .read_data_o(packets_sent)
   );
 
   ib_ram #(.WIDTH(64), .DEPTH(READS * QPS)) u_originals (

@@ -28,7 +28,7 @@ module ib_key_table
   input  key_t        key_i
 );
   key_t key;
-  logic is_live;
+  logic is_live;  // not invalidated; a key that is may be invalidated again
 
   ib_context_ram #(.WIDTH($bits(key_t)), .DEPTH(KEYS), .BYPASS(0)) u_keys (
     .clk_i, .write_i(writes_i), .write_index_i(index_i), .write_data_i(key_i),
@@ -45,7 +45,7 @@ module ib_key_table
   index_t pd_q;
   logic checks_q, is_ieth_q, matches_key, covers;
 
-  assign matches_key = range_q.key[31:8] < 24'(KEYS) && key.valid && is_live &&
+  assign matches_key = range_q.key[31:8] < 24'(KEYS) && key.valid &&
       key.tag == range_q.key[7:0] && key.pd == pd_q;
   assign covers = (needs_q & ~key.rights) == '0 && key.first <= range_q.address &&
       65'(range_q.address) + 65'(range_q.length) <= 65'(key.beyond);
@@ -57,7 +57,7 @@ module ib_key_table
     {range_o, pd_o, paged_o} <= {range_q, pd_q, key.paged};
     address_o <= range_q.address[47:0] + key.delta;
     key_fault_o <= key_fault_o && !commits_i ||
-        checks_q && range_q.length != '0 && !(matches_key && covers);
+        checks_q && range_q.length != '0 && !(matches_key && is_live && covers);
     ieth_fault_o <= ieth_fault_o && !commits_i || is_ieth_q && !(matches_key && key.invalidatable);
     if (rst_i) {checks_q, is_ieth_q, key_fault_o, ieth_fault_o} <= '0;
   end

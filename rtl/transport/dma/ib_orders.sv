@@ -181,7 +181,8 @@ module ib_orders
   end
 
   // A reliable send that is not the oldest cannot fail yet. Its packet is lost instead, and the
-  // retry meets the same error once the WQEs before it are complete.
+  // retry meets the same error once the WQEs before it are complete. A repeated READ's response
+  // is lost too, since no fault in it may be reported.
   logic reliable, is_request;
   assign reliable = is_reliable(step.setup.service);
   assign is_request = step.source.packet && !op.is_response;
@@ -189,7 +190,8 @@ module ib_orders
   always_ff @(posedge clk_i) begin
     stake_o <= '{
       qp: step.qp,
-      will_resend: step.source.send && reliable && !sends_oldest && step.setup.timeout != '0,
+      will_resend: step.source.send && reliable && !sends_oldest && step.setup.timeout != '0 ||
+          emit.is_repeat && step.source.respond,
       oldest_send: oldest_send,
       blames_send: step.source.send ? sends_oldest : step.source.packet && op.is_response,
       blames_receive: is_request && op.is_send,

@@ -4,20 +4,22 @@ module ib_request_rule
 (
   input  logic        clk_i,
 
+  // The early stage.
   input  step_t       early_i,
-  input  logic        admitted_i,
+  input  logic        admitted_i,  // the queue pair may have the packet
   input  responder_t  context_i,
-  input  index_t      taken_i,
-  input  logic [31:0] length_i,  // of the receive WQE, or the DMA length
+  input  index_t      taken_i,     // the index of the receive queue's next WQE
+  input  logic [31:0] length_i,    // of the receive WQE, or the DMA length
 
+  // The late stage.
   input  step_t       late_i,
   input  logic        rq_has_wqe_i,
-  input  logic        too_long_i,
-  input  faults_t     faults_i,
+  input  logic        too_long_i,   // that length is above 2^31
+  input  faults_t     faults_i,     // of its keys and its receive WQE's list
   output verdict_t    verdict_o,
-  output index_t      wqe_index_o,
-  output logic [31:0] offset_o,  // of the payload in its message,
-  output logic [31:0] total_o    // and of the byte after it
+  output index_t      wqe_index_o,  // of the receive WQE that it would use
+  output logic [31:0] offset_o,     // of the payload in its message,
+  output logic [31:0] total_o       // and of the byte after it
 );
   localparam logic [31:0] GRH_ROOM = 40;
 
@@ -27,7 +29,7 @@ module ib_request_rule
   logic [12:0] mtu;
   logic [31:0] offset;
   logic [32:0] room;  // for the bytes before this packet's
-  logic reliable, is_read, offered, follows, sized, allowed, srq_fits, unused;
+  logic reliable, is_read, is_xrc, offered, follows, allowed, good_opcode, sized, srq_fits, unused;
 
   assign unused = ^{early_i, late_i, context_i, fields, op};
 
@@ -36,6 +38,7 @@ module ib_request_rule
     op = early_i.hint.op;
     reliable = is_reliable(early_i.setup.service);
     is_read = op.is_read || op.is_atomic;
+    is_xrc = early_i.setup.service == SERVICE_XRC;
     mtu = mtu_bytes(early_i.setup.mtu);
     offset = !op.starts ? context_i.offset : early_i.setup.service == SERVICE_UD ? GRH_ROOM : '0;
     room = 33'(length_i) - 33'(fields.payload_bytes);
@@ -48,26 +51,31 @@ module ib_request_rule
         fields.payload_bytes <= mtu && (op.starts || fields.payload_bytes != '0);
     allowed = (!op.is_write || early_i.setup.rights.remote_write) &&
         (!op.is_read || early_i.setup.rights.remote_read) &&
-        (!op.is_atomic || early_i.setup.rights.remote_atomic && fields.va[2:0] == '0);
-    srq_fits = early_i.setup.service != SERVICE_XRC || early_i.hint.rq_exists &&
+        (!op.is_atomic || early_i.setup.rights.remote_atomic);
+    good_opcode = offered && follows && allowed;
+    srq_fits = !is_xrc || early_i.hint.rq_exists &&
         early_i.rq_setup.ring.enabled && early_i.rq_setup.is_xrc &&
         early_i.rq_setup.xrc_domain == early_i.setup.pd;
-    if (early_i.setup.service == SERVICE_XRC || early_i.dynamic.is_rd) begin
+    if (is_xrc || early_i.dynamic.is_rd) begin
       srq_fits &= !context_i.holding || context_i.held_rq == early_i.rq;
     end
   end
 
-  logic is_request_q, reliable_q, is_expected_q, is_behind_q, well_formed_q, allowed_q;
-  logic exceeds_q, fills_q, holding_q, has_wqe_q, is_fresh_q;
+  logic is_request_q, reliable_q, is_expected_q, is_behind_q, good_opcode_q, well_formed_q;
+  logic srq_fits_q, is_xrc_q, is_connected_q, exceeds_q, fills_q, stores_q;
+  logic holding_q, has_wqe_q, is_fresh_q;
 
   always_ff @(posedge clk_i) begin
     is_request_q <= early_i.source.packet && admitted_i && !(reliable && op.is_response);
     {reliable_q, is_behind_q} <= {reliable, is_before(fields.psn, context_i.expected)};
     is_expected_q <= fields.psn == context_i.expected &&
         !(early_i.dynamic.on && context_i.refusal != NO_ANSWER);
-    well_formed_q <= offered && follows && sized && allowed;
-    allowed_q <= srq_fits && (!is_read ||
+    {good_opcode_q, srq_fits_q, is_xrc_q} <= {good_opcode, srq_fits, is_xrc};
+    is_connected_q <= reliable && !early_i.dynamic.on;
+    well_formed_q <= sized && (!op.is_atomic || fields.va[2:0] == '0) && (!is_read ||
         5'(context_i.accepted - context_i.answered) < early_i.setup.max_answers);
+    stores_q <= fields.payload_bytes != '0 ||
+        early_i.setup.service == SERVICE_UD && early_i.packet.has_grh;
     exceeds_q <= room[32] || offset > room[31:0];
     fills_q <= room == 33'(offset);
     holding_q <= context_i.holding;
@@ -77,37 +85,61 @@ module ib_request_rule
   end
 
   operation_t late_op;
-  logic in_sequence, invalid, denied, needs_wqe, not_ready, clear, bad_list, unused_op;
+  logic in_sequence, invalid, refused, needs_wqe, takes_if_refused, wants_wqe, wqe_is_ready, stands;
+  logic bad_list, bad_key, unused_op;
 
   assign late_op = late_i.hint.op;
   assign unused_op = ^late_op;
 
   always_comb begin
     in_sequence = is_request_q && (is_expected_q || !reliable_q);
-    invalid = !well_formed_q || !allowed_q || !is_expected_q && !late_op.starts ||
+    invalid = !good_opcode_q || !srq_fits_q || !well_formed_q ||
+        !is_expected_q && !late_op.starts ||
         late_i.dynamic.foreign || !late_op.is_send && too_long_i ||
         late_op.is_write && (exceeds_q || fills_q != late_op.ends);
-    denied = faults_i.ieth || faults_i.key && !late_op.is_send;
-    needs_wqe = late_op.is_send || late_op.immediate;
-    not_ready = needs_wqe && !holding_q && !rq_has_wqe_i;
-    clear = in_sequence && !invalid && !denied && !not_ready;
+    refused = invalid || faults_i.key && !late_op.is_send;
     bad_list = faults_i.broken_list || faults_i.wrong_sum;
+    bad_key = faults_i.key && stores_q;
 
-    verdict_o.refetch = clear && needs_wqe && !has_wqe_q;
-    verdict_o.skips = clear && needs_wqe && has_wqe_q && !holding_q && !is_fresh_q;
-    verdict_o.defers = in_sequence && !invalid && !denied && not_ready && late_i.host_writes;
+    // A refused request may take a receive WQE too, to fail it, and then waits for it like another.
+    needs_wqe = late_op.is_send || late_op.immediate;
+    takes_if_refused = needs_wqe && is_connected_q && good_opcode_q && srq_fits_q && !holding_q;
+    wants_wqe = in_sequence && (needs_wqe && !refused || takes_if_refused);
+    wqe_is_ready = has_wqe_q && (holding_q || rq_has_wqe_i && is_fresh_q);
+    stands = in_sequence &&
+        (!takes_if_refused || (rq_has_wqe_i ? wqe_is_ready : !late_i.host_writes));
+
+    verdict_o.refetch = wants_wqe && (holding_q || rq_has_wqe_i) && !has_wqe_q;
+    verdict_o.skips = wants_wqe && !holding_q && rq_has_wqe_i && has_wqe_q && !is_fresh_q;
+    verdict_o.defers = wants_wqe && !holding_q && !rq_has_wqe_i && late_i.host_writes;
     verdict_o.arrives = is_request_q && !verdict_o.refetch && !verdict_o.skips && !verdict_o.defers;
     verdict_o.is_ahead = is_request_q && !in_sequence && !is_behind_q;
     verdict_o.is_behind = is_request_q && !in_sequence && is_behind_q;
     verdict_o.runs = in_sequence && verdict_o.arrives;
-    verdict_o.invalid = in_sequence && invalid;
-    verdict_o.denied = in_sequence && !invalid && denied;
-    verdict_o.not_ready = in_sequence && !invalid && !denied && not_ready && !late_i.host_writes;
-    verdict_o.uses_wqe = clear && needs_wqe && has_wqe_q && (holding_q || is_fresh_q);
-    verdict_o.spoils_wqe = verdict_o.uses_wqe && late_op.is_send &&
-        (bad_list || faults_i.key || exceeds_q);
-    verdict_o.accepted = clear && !needs_wqe || verdict_o.uses_wqe && !verdict_o.spoils_wqe;
-    verdict_o.status = !late_op.is_send ? STATUS_SUCCESS : bad_list ? STATUS_LOCAL_QP_OPERATION :
-        faults_i.key ? STATUS_LOCAL_PROTECTION : exceeds_q ? STATUS_LOCAL_LENGTH : STATUS_SUCCESS;
+    verdict_o.uses_wqe = wants_wqe && wqe_is_ready;
+
+    verdict_o.invalid = stands && invalid;
+    verdict_o.denied = stands && refused && !invalid;
+    verdict_o.bad_opcode = !good_opcode_q;
+    verdict_o.wrong_queue = late_i.dynamic.foreign || is_xrc_q && good_opcode_q && !srq_fits_q;
+    verdict_o.blames_wqe = in_sequence && refused &&
+        (is_connected_q && holding_q || takes_if_refused && wqe_is_ready);
+
+    verdict_o.is_valid = verdict_o.runs && !refused;
+    verdict_o.not_ready = in_sequence && !refused && needs_wqe && !holding_q && !rq_has_wqe_i &&
+        !late_i.host_writes;
+    verdict_o.spoils_wqe = in_sequence && !refused && wqe_is_ready && late_op.is_send &&
+        (bad_list || bad_key || exceeds_q);
+    verdict_o.overflows = !bad_list && !bad_key;
+    verdict_o.accepted = in_sequence && !refused && (!needs_wqe || wqe_is_ready) &&
+        !(late_op.is_send && (bad_list || bad_key || exceeds_q));
+
+    if (invalid) verdict_o.status = STATUS_REMOTE_INVALID_REQUEST;
+    else if (refused) verdict_o.status = STATUS_LOCAL_ACCESS;
+    else if (!late_op.is_send) verdict_o.status = STATUS_SUCCESS;
+    else if (bad_list) verdict_o.status = STATUS_LOCAL_QP_OPERATION;
+    else if (bad_key) verdict_o.status = STATUS_LOCAL_PROTECTION;
+    else if (exceeds_q) verdict_o.status = STATUS_LOCAL_LENGTH;
+    else verdict_o.status = faults_i.ieth ? STATUS_MEMORY_MANAGEMENT : STATUS_SUCCESS;
   end
 endmodule

@@ -12,6 +12,8 @@ package ib_responder_pkg;
   typedef struct packed {
     psn_t             expected;
     psn_t             msn;
+    psn_t             ack_end;  // what an ACK covers: the two above,
+    psn_t             ack_msn;  // as the last request that was no read left them
     logic             in_send;
     logic             in_write;
     logic [31:0]      offset;
@@ -33,8 +35,10 @@ package ib_responder_pkg;
 
   typedef struct packed {
     logic   is_atomic;
-    psn_t   psn;
-    psn_t   last_part;
+    psn_t   last_psn;   // of the original request,
+    psn_t   last_part;  // and its number of PSNs, less one
+    logic   repeated;
+    psn_t   psn;        // these two are those of the latest repeat, if there was one
     sge_t   range;
     index_t pd;
     psn_t   msn;
@@ -42,18 +46,28 @@ package ib_responder_pkg;
 
   typedef struct packed {
     logic       arrives;  // a request, and this try at it is the last
-    logic       refetch;
-    logic       skips;
+    // It needs another try.
+    logic       refetch;  // its receive WQE has not been fetched
+    logic       skips;    // that WQE is stale
     logic       defers;   // it finds no receive, but one may be about to be posted
+    // Its PSN.
     logic       is_ahead;
     logic       is_behind;
-    logic       runs;     // it is in sequence
-    logic       invalid;
-    logic       denied;
+    logic       runs;  // it is in sequence
+    // It is refused.
+    logic       invalid;      // NAK 1 or 4
+    logic       denied;       // NAK 2
+    logic       bad_opcode;   // with invalid: unsupported, or out of order
+    logic       wrong_queue;  // with invalid: an XRC SRQ or RD queue pair that it may not have
+    logic       blames_wqe;   // its receive WQE fails in place of a notice
+    // It is not refused.
+    logic       is_valid;
     logic       not_ready;
-    logic       uses_wqe;
-    logic       spoils_wqe;
-    logic [7:0] status;
+    logic       spoils_wqe;  // its receive WQE is faulty, or too short
+    logic       overflows;   // with spoils_wqe: the latter
     logic       accepted;
+    // Either way.
+    logic       uses_wqe;  // the one that is held, or else the next
+    logic [7:0] status;    // of that WQE
   } verdict_t;
 endpackage
