@@ -128,6 +128,8 @@ module ib_pacer
     .origin_i(heard.origin)
   );
 
+  assign uses_dcqcn_o = settings.reaction == REACTION_DCQCN;
+
 `ifndef SYNTHESIS
   logic checking;
 
@@ -143,6 +145,4 @@ module ib_pacer
     end
   end
 `endif
-
-  assign uses_dcqcn_o = settings.reaction == REACTION_DCQCN;
 endmodule
