@@ -78,18 +78,21 @@ module ib_congestion
       .notifies_o(notifies), .busy_o
     );
 
-    // An event keeps the flags of its first cycle, so that all its beats agree.
-    logic [1:0] flags_q[QPS];
-    logic [1:0] front_flags_q;
+    // An event keeps the flags of its first cycle, so that all its beats agree. They are in block
+    // RAM because coming_qp_i is too late to choose among the banks of a distributed one.
+    logic [1:0] front_flags;
     logic unused_qp;
 
+    ib_ram #(.WIDTH(2), .DEPTH(QPS)) u_flags (
+      .clk_i, .write_i(changes), .write_address_i(changed_qp), .write_data_i({held, slowed}),
+      .read_i(front_is_free_i), .read_address_i(QP_BITS'(coming_qp_i)), .read_data_o(front_flags)
+    );
+
     assign takes_call = !call_valid_o && gather_room_i;
-    assign pacing_o = {front_flags_q, resumes_q, notifies_q};
+    assign pacing_o = {front_flags, resumes_q, notifies_q};
     assign unused_qp = ^coming_qp_i;
 
     always_ff @(posedge clk_i) begin
-      if (changes) flags_q[changed_qp] <= {held, slowed};
-      if (front_is_free_i) front_flags_q <= flags_q[QP_BITS'(coming_qp_i)];
       if (takes_call) begin
         {call_valid_o, call_qp_o, resumes_q, notifies_q} <= {calls, 16'(call_qp), resumes, notifies};
       end

@@ -214,7 +214,7 @@ module ib_event_sources
   index_t [6:1] numbers;
   index_t [6:0] qps, rqs;
   index_t front_qp, front_rq;
-  logic may_repeat, guessed_read;
+  logic may_repeat, guessed_read, is_long;
 
   assign numbers = {
     failure_i.qp, command_number_i, doorbell.number, calling_q ? call_qp_i : timer.qp,
@@ -223,11 +223,15 @@ module ib_event_sources
   assign qps = {numbers, packet.fields.dest_qp[15:0]} & {7{16'(QPS - 1)}};
   assign rqs = {numbers, hint.rq} & {7{16'(RQS - 1)}};
 
+  // Above 256 bytes, the smallest MTU. Written with `>`, it would become a carry chain, and the
+  // mapper would not count those levels in the path to `take`.
+  assign is_long = wqe.length[31:9] != '0 || wqe.length[8] && wqe.length[7:0] != '0;
+
   // Waiting for the commit halves a source's rate, so only events that may need to do.
   assign guessed_read = has_wqe && !refetching && hint.index == feedback_i.oldest_read;
   assign may_repeat = front.command || DYNAMIC && is_connect ||
       front.send && alone && feedback_i.window_fills ||
-      front.send && (no_room_q || (is_read_work(wqe.work) ? alone : wqe.length > 256)) ||
+      front.send && (no_room_q || (is_read_work(wqe.work) ? alone : is_long)) ||
       front.packet && (hint.op.is_send || hint.op.immediate || hint.op.is_data && !guessed_read);
 
   ib_event_arbiter u_arbiter (

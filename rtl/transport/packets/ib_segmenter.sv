@@ -21,7 +21,14 @@ module ib_segmenter
   logic is_beyond, is_before_last;
   segment_t segment_q;
 
-  assign last_part = is_empty_q ? '0 : last_byte_q[31:8] >> shift_q;
+  // The MTU's one set bit selects the shift. The mapper would spread a shifter over up to six
+  // levels, since it does not count the comparisons that follow.
+  always_comb begin
+    last_part = '0;
+    for (int s = 0; s < 5; s++) last_part |= (last_byte_q[31:8] >> s) & {24{mtu_q[8+s]}};
+    if (is_empty_q) last_part = '0;
+  end
+
   assign is_beyond = is_below(65'(last_part), 65'(part_i));
   assign is_before_last = is_below(65'(part_i), 65'(last_part));
   assign tail = is_empty_q ? '0 : (last_byte_q[12:0] & ~(13'h1f00 << shift_q)) + 1'b1;
