@@ -133,13 +133,18 @@ module ib_tx_admit
   // A verdict is late, so it gets only REACH slots along its packet before the register.
   slots_t joined, near_q, far_q, closes_q, six_q;
 
+  // A shift by a constant would draw a warning where the datapath has only one slot.
+  function automatic slots_t later(slots_t mask, int slots);
+    return mask << slots;
+  endfunction
+
   assign joined = continues & ~slots_t'(1);
 
   always_ff @(posedge clk_i) begin
     valid_o    <= valid_i && !rst_i;
     was_good_q <= was_good && !flush_i;
-    near_q     <= good | joined & good << 1 | joined & joined << 1 & good << 2;
-    far_q      <= joined & joined << 1 & joined << 2;
+    near_q     <= good | (joined & later(good, 1)) | (joined & later(joined, 1) & later(good, 2));
+    far_q      <= joined & later(joined, 1) & later(joined, 2);
     first_o    <= good & begins;
     closes_q   <= (used | continues) & ~goes_on;
     six_q      <= six;

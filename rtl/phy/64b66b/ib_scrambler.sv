@@ -22,7 +22,8 @@ module ib_scrambler #(
   localparam int SQUARINGS = $clog2((WIDTH + 4 * NEAR - 1) / (4 * NEAR));
   localparam int FEWER = SQUARINGS > 0 ? SQUARINGS - 1 : 0;
   localparam int CHAIN = 4;
-  localparam logic [WIDTH-1:0] LATE = '1 << (CHAIN + 1) * (NEAR << FEWER);
+  localparam int EARLY_BITS = (CHAIN + 1) * (NEAR << FEWER);
+  localparam logic [WIDTH-1:0] LATE = EARLY_BITS < WIDTH ? '1 << EARLY_BITS : '0;
 
   if (WIDTH < 1) begin : g_check
     $error("ib_scrambler: WIDTH must be at least 1");
