@@ -32,7 +32,7 @@ module ib_timers
   logic [$clog2(TICK_CYCLES+1)-1:0] cycles_q;
   ticks_t now_q, duration, deadline, left;
   index_t scan_q, scanned_q;
-  logic runs;
+  logic runs, scans_q;
   logic [3:0] serial;
   logic [$clog2(QPS):0] running_q;
 
@@ -51,9 +51,12 @@ module ib_timers
       cycles_q <= '0;
       now_q <= now_q + 1'b1;
     end
-    scan_q <= scan_q + 1'b1 & 16'(QPS - 1);
+    // The scan goes on just behind a reported timer. If it ran on while that one waits, a timer
+    // that expires in every round would hide its neighbours for good.
+    scan_q <= ((expired_o ? timer_o.qp : scan_q) + 1'b1) & 16'(QPS - 1);
     scanned_q <= scan_q;
-    if (!expired_o) {expired_o, timer_o} <= {runs && 1'(left >> 32), scanned_q, serial};
+    scans_q <= !expired_o;
+    if (!expired_o) {expired_o, timer_o} <= {scans_q && runs && 1'(left >> 32), scanned_q, serial};
     if (take_i || clearing_i) expired_o <= 1'b0;
     if (set_i && setting_i.runs != setting_i.ran) begin
       running_q <= setting_i.runs ? running_q + 1'b1 : running_q - 1'b1;
